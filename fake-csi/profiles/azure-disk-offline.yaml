@@ -1,0 +1,13 @@
+# kubernetes-sigs/azuredisk-csi-driver v1.11.0, pkg/azuredisk. The maximum is Azure's, and unverified.
+summary: Azure Disk CSI with online resize off, which refuses an attached disk with INTERNAL
+driver:
+  name: offline.azure-disk.resizelab.io
+  mode: offline
+  refuseAttached: INTERNAL
+  checksSizeFirst: true
+  roundUpTo: 1Gi
+  reports: rounded
+  maxSize: 32Ti
+  tooLargeCode: INTERNAL
+  nodeChecksSize: true
+  deviceTooSmallCode: UNAVAILABLE

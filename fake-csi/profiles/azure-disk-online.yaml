@@ -1,0 +1,11 @@
+# kubernetes-sigs/azuredisk-csi-driver v1.11.0, pkg/azuredisk. The maximum is Azure's, and unverified.
+summary: Azure Disk CSI with its default, online resize
+driver:
+  name: online.azure-disk.resizelab.io
+  mode: both
+  roundUpTo: 1Gi
+  reports: rounded
+  maxSize: 32Ti
+  tooLargeCode: INTERNAL
+  nodeChecksSize: true
+  deviceTooSmallCode: UNAVAILABLE

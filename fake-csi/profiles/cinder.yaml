@@ -1,0 +1,8 @@
+# kubernetes/cloud-provider-openstack at c453fb7c9, pkg/csi/cinder, without rescan-on-resize.
+summary: OpenStack Cinder, whose first reply repeats the request and whose second gives the real size
+driver:
+  name: cinder.resizelab.io
+  mode: both
+  roundUpTo: 1Gi
+  reports: requestedFirst
+  tooLargeCode: INTERNAL

@@ -1,0 +1,10 @@
+# kubernetes-csi/csi-driver-nfs at d3b27c00, pkg/nfs. There is no quota, so any size succeeds.
+summary: An NFS share, with no attach, staging or node step, whose reply repeats the request
+driver:
+  name: nfs.resizelab.io
+  mode: none
+  attach: false
+  stage: false
+  nodeExpand: false
+  reports: requested
+  maxSize: 7Ei

@@ -1,0 +1,12 @@
+# kubernetes-sigs/vsphere-csi-driver v2.2.0, pkg/csi/service. The maximum is vSphere's, and unverified.
+summary: vSphere CSI 2.2 on vSphere 7.0U2 and later, which grows attached disks
+driver:
+  name: vsphere.resizelab.io
+  mode: none
+  refuseMigrated: UNIMPLEMENTED
+  blockNodeExpansionRequired: false
+  roundUpTo: 1Mi
+  reports: rounded
+  maxSize: 62Ti
+  tooLargeCode: INTERNAL
+  nodeChecksSize: true

@@ -1,0 +1,182 @@
+//! Faults on RPCs. They sit on the caller's side, so they work on a real driver as on the fake.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use resizelab_sim::csi::{
+    Answer, Call, Capabilities, Code, Driver, Refusal, Reply, Rpc, Status, Timer, TrueSizes,
+    VolumeSpec,
+};
+use resizelab_sim::{Bytes, Duration, FaultId, Instant, NodeId, VolumeId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A driver with a list of faults in front of it. The oldest fault that matches a call is used.
+#[derive(Clone, Debug, Hash)]
+pub struct Faulty<D> {
+    pub inner: D,
+    faults: Vec<Fault>,
+}
+
+/// What goes wrong with which calls.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fault {
+    pub id: FaultId,
+    pub rpc: Rpc,
+    pub volumes: Option<Range<VolumeId>>,
+    pub node: Option<NodeId>,
+    pub above: Option<Bytes>,
+    /// How many more calls it hits. `None` is all of them.
+    pub times: Option<u32>,
+    /// It hits this many of a million matching calls, evenly spaced.
+    pub per_million: u32,
+    /// How far the spacing has come towards the next hit.
+    pub progress: u32,
+    /// Without a code the call succeeds.
+    pub code: Option<Code>,
+    pub message: Cow<'static, str>,
+    /// Whether the driver does the work.
+    pub applied: bool,
+    pub delay: Duration,
+    pub reply: AlteredReply,
+}
+
+/// Fields that replace those of a successful expansion reply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct AlteredReply {
+    /// The `capacity_bytes` to report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<Bytes>,
+    /// The `node_expansion_required` to report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node_expansion_required: Option<bool>,
+}
+
+const MILLION: u32 = 1_000_000;
+
+impl AlteredReply {
+    pub fn apply_to(self, reply: Reply) -> Reply {
+        Reply {
+            capacity: self.capacity.unwrap_or(reply.capacity),
+            node_expansion_required: self
+                .node_expansion_required
+                .unwrap_or(reply.node_expansion_required),
+        }
+    }
+}
+
+impl Fault {
+    /// A fault on every call of `rpc` that as yet changes nothing.
+    pub fn on(rpc: Rpc) -> Self {
+        Self {
+            id: FaultId::default(),
+            rpc,
+            volumes: None,
+            node: None,
+            above: None,
+            times: None,
+            per_million: MILLION,
+            progress: 0,
+            code: None,
+            message: Cow::Borrowed("injected fault"),
+            applied: true,
+            delay: Duration::ZERO,
+            reply: AlteredReply::default(),
+        }
+    }
+
+    fn hits(&mut self, call: &Call) -> bool {
+        let matches = self.rpc == call.rpc
+            && self.above.is_none_or(|size| call.required > size)
+            && self.node.is_none_or(|node| call.node == Some(node))
+            && self
+                .volumes
+                .as_ref()
+                .is_none_or(|ids| call.volume.is_some_and(|id| ids.contains(&id)));
+        if !matches {
+            return false;
+        }
+        self.progress += self.per_million;
+        let due = self.progress >= MILLION;
+        self.progress %= MILLION;
+        due
+    }
+}
+
+impl<D> Faulty<D> {
+    pub fn new(inner: D) -> Self {
+        Self { inner, faults: Vec::new() }
+    }
+
+    pub fn inject(&mut self, fault: Fault) {
+        self.faults.push(fault);
+    }
+
+    /// Ends one fault, or all.
+    pub fn heal(&mut self, only: Option<FaultId>) {
+        self.faults.retain(|fault| only.is_some_and(|id| id != fault.id));
+    }
+
+    /// The faults that can still hit a call.
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+}
+
+impl<D: Driver> Driver for Faulty<D> {
+    fn handle_call(&mut self, now: Instant, call: &Call) -> Answer {
+        let Some(index) = self.faults.iter_mut().position(|fault| fault.hits(call)) else {
+            return self.inner.handle_call(now, call);
+        };
+        let fault = &mut self.faults[index];
+        let mut answer = if fault.applied {
+            self.inner.handle_call(now, call)
+        } else {
+            let node_expansion_required = self.inner.capabilities().node_expand;
+            Ok(Reply { capacity: call.required, node_expansion_required }).into()
+        };
+        answer.takes = answer.takes + fault.delay;
+        answer.result = match fault.code {
+            Some(code) => Err(Status::new(code, Refusal::Injected, fault.message.clone())),
+            None => answer.result.map(|reply| fault.reply.apply_to(reply)),
+        };
+        fault.times = fault.times.map(|left| left.saturating_sub(1));
+        if fault.times == Some(0) {
+            self.faults.remove(index);
+        }
+        answer
+    }
+
+    fn name(&self) -> &str {
+        self.inner.name()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.inner.capabilities()
+    }
+
+    fn create_volume(&mut self, id: VolumeId, spec: &VolumeSpec) -> Result<Bytes, Status> {
+        self.inner.create_volume(id, spec)
+    }
+
+    fn poll_timer(&mut self) -> Option<(Duration, Timer)> {
+        self.inner.poll_timer()
+    }
+
+    fn handle_timer(&mut self, timer: Timer) {
+        self.inner.handle_timer(timer);
+    }
+
+    fn grow_backend(&mut self, volume: VolumeId, size: Bytes) -> bool {
+        self.inner.grow_backend(volume, size)
+    }
+
+    fn true_sizes(&self, volume: VolumeId, node: Option<NodeId>) -> TrueSizes {
+        self.inner.true_sizes(volume, node)
+    }
+
+    fn size_limit(&self) -> Option<Bytes> {
+        self.inner.size_limit()
+    }
+}

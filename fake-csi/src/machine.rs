@@ -1,0 +1,361 @@
+//! The fake driver's volumes and what each RPC does to them.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use resizelab_sim::csi::{
+    Answer, Call, Capabilities, Code, Driver, Refusal, Reply, Rpc, Status, Timer, TimerKind,
+    TrueSizes, VolumeMode, VolumeSpec,
+};
+use resizelab_sim::{Bytes, Duration, Instant, NodeId, Table, TargetId, VolumeId};
+use smallvec::SmallVec;
+
+use crate::{Behaviour, NeedsSecrets, Refuse, Reports};
+
+/// A driver whose volumes are only numbers: a backend size, and on each node a device size and a
+/// filesystem size.
+#[derive(Clone, Debug)]
+pub struct FakeDriver {
+    behaviour: Arc<Behaviour>,
+    volumes: Table<VolumeId, Volume>,
+    timers: Vec<(Duration, Timer)>,
+}
+
+#[derive(Clone, Debug, Hash)]
+struct Volume {
+    block: bool,
+    migrated: bool,
+    backend: Bytes,
+    /// The filesystem on the disk, which a node that mounts it from now on finds.
+    filesystem: Bytes,
+    ordered: Bytes,
+    growth: Option<Growth>,
+    recent_growths: u32,
+    nodes: SmallVec<[OnNode; 1]>,
+}
+
+/// A growth that the backend has accepted and not finished.
+#[derive(Clone, Copy, Debug)]
+struct Growth {
+    required: Bytes,
+    ends: Instant,
+}
+
+#[derive(Clone, Debug, Hash)]
+struct OnNode {
+    node: NodeId,
+    attached: bool,
+    staged: bool,
+    targets: SmallVec<[TargetId; 2]>,
+    /// The backend's size when the first of `targets` was published.
+    published_at: Bytes,
+    device: Bytes,
+    filesystem: Bytes,
+}
+
+impl FakeDriver {
+    pub fn new(behaviour: Behaviour) -> Self {
+        Self { behaviour: Arc::new(behaviour), volumes: Table::default(), timers: Vec::new() }
+    }
+
+    pub fn behaviour(&self) -> &Behaviour {
+        &self.behaviour
+    }
+
+    /// Behaves differently from now on, with the same volumes: an upgrade of driver or backend.
+    pub fn set_behaviour(&mut self, behaviour: Behaviour) {
+        self.behaviour = Arc::new(behaviour);
+    }
+
+    fn node_flag(&self, volume: &Volume) -> bool {
+        let b = &self.behaviour;
+        if volume.block { b.block_node_expansion_required } else { b.node_expansion_required }
+    }
+
+    fn needs_node_step(&self, volume: &Volume) -> bool {
+        let b = &self.behaviour;
+        self.node_flag(volume) || !b.controller_expand || (b.needs_node_step && !volume.block)
+    }
+
+    fn controller_expand(
+        &mut self,
+        now: Instant,
+        id: VolumeId,
+        call: &Call,
+    ) -> Result<Answer, Status> {
+        self.admit_controller_expand(id, call)?;
+        let b = &*self.behaviour;
+        let volume = &self.volumes[id];
+        let rounded = b.rounded(call.required);
+        let size = rounded.min(b.silent_max_size).max(volume.backend);
+        let grows = size > volume.backend;
+        let capacity = match b.reports {
+            Reports::Rounded => rounded,
+            Reports::Requested => call.required,
+            Reports::RequestedFirst if grows => call.required,
+            Reports::Actual | Reports::RequestedFirst => size,
+        };
+        let mut reply = Reply { capacity, node_expansion_required: self.node_flag(volume) };
+        if !grows {
+            reply = b.on_repeat.apply_to(reply);
+            return Ok(Ok(reply).into());
+        }
+        if let Some(growth) = volume.growth {
+            return Ok(Answer { result: Ok(reply), takes: growth.ends - now });
+        }
+        let (takes, cool_down) = (b.growth_takes, b.cool_down);
+        self.volumes[id].growth = Some(Growth { required: call.required, ends: now + takes });
+        if cool_down > Duration::ZERO {
+            self.volumes[id].recent_growths += 1;
+            self.timers.push((cool_down, Timer { volume: id, kind: TimerKind::CoolDownEnds }));
+        }
+        if takes > Duration::ZERO {
+            self.timers.push((takes, Timer { volume: id, kind: TimerKind::GrowthEnds }));
+        } else {
+            self.end_growth(id);
+        }
+        Ok(Answer { result: Ok(reply), takes })
+    }
+
+    fn admit_controller_expand(&self, id: VolumeId, call: &Call) -> Result<(), Status> {
+        let b = &*self.behaviour;
+        let volume = &self.volumes[id];
+        let size = b.rounded(call.required);
+        let grows = size > volume.backend;
+        let needs_secret = matches!(b.needs_secrets, NeedsSecrets::Controller | NeedsSecrets::Both);
+        let attached = volume.nodes.iter().any(OnNode::is_in_use);
+        let outgrows_growth = volume.growth.is_some_and(|g| size > b.rounded(g.required));
+        let cooling =
+            grows && volume.growth.is_none() && volume.recent_growths >= b.cool_down_after;
+
+        refuse_if(!b.controller_expand, UNIMPLEMENTED, Refusal::Unsupported, "not implemented")?;
+        refuse_if(true, b.refuse_all, Refusal::Unsupported, "this backend cannot grow volumes")?;
+        refuse_without_secret(needs_secret, call)?;
+        let message = "volumes of the in-tree plugin cannot be grown";
+        refuse_if(volume.migrated, b.refuse_migrated, Refusal::Unsupported, message)?;
+        let message = "the size is above the backend's maximum";
+        refuse_if(
+            grows && size > b.max_size,
+            Refuse::With(b.too_large_code),
+            Refusal::TooLarge,
+            message,
+        )?;
+        let attached = attached && (grows || !b.checks_size_first);
+        refuse_if(attached, b.refuse_attached, Refusal::Attached, "the volume is attached")?;
+        let message = "an earlier growth is still running";
+        refuse_if(volume.growth.is_some(), b.refuse_busy, Refusal::Busy, message)?;
+        refuse_if(outgrows_growth, Refuse::With(Code::Aborted), Refusal::Busy, message)?;
+        let message = "the new size must be larger than the present one";
+        refuse_if(!grows, b.refuse_not_larger, Refusal::NotLarger, message)?;
+        let message = "the volume was modified too recently";
+        refuse_if(cooling, Refuse::With(b.cool_down_code), Refusal::CoolDown, message)
+    }
+
+    fn end_growth(&mut self, id: VolumeId) {
+        let Some(growth) = self.volumes[id].growth.take() else { return };
+        let size = self.behaviour.rounded(growth.required).min(self.behaviour.silent_max_size);
+        let volume = &mut self.volumes[id];
+        volume.ordered = volume.ordered.max(growth.required.min(size));
+        self.grow_backend(id, size);
+    }
+
+    fn show_device(&mut self, id: VolumeId) {
+        let volume = &mut self.volumes[id];
+        volume.nodes.iter_mut().for_each(|on| on.device = volume.backend);
+    }
+
+    fn node_expand(&mut self, id: VolumeId, node: NodeId, call: &Call) -> Result<Reply, Status> {
+        let b = &*self.behaviour;
+        let volume = &mut self.volumes[id];
+        refuse_if(!b.node_expand, UNIMPLEMENTED, Refusal::Unsupported, "not implemented")?;
+        refuse_without_secret(
+            matches!(b.needs_secrets, NeedsSecrets::Node | NeedsSecrets::Both),
+            call,
+        )?;
+        let is_there = |on: &&mut OnNode| on.node == node && (on.staged || !on.targets.is_empty());
+        let Some(on) = volume.nodes.iter_mut().find(is_there) else {
+            return Err(Status::new(Code::NotFound, Refusal::Unknown, "the volume is not mounted"));
+        };
+        let too_large = call.required > b.node_max_size.max(on.filesystem);
+        let message = "the size is above the filesystem's maximum";
+        refuse_if(too_large, Refuse::With(b.too_large_code), Refusal::TooLarge, message)?;
+        let stayed = !on.targets.is_empty() && on.published_at < call.required.min(volume.backend);
+        let message = "the filesystem cannot grow while it is in use";
+        refuse_if(
+            stayed && on.filesystem < on.device,
+            b.refuse_mounted,
+            Refusal::Mounted,
+            message,
+        )?;
+        if !b.controller_expand {
+            volume.backend = volume.backend.max(b.rounded(call.required).min(b.silent_max_size));
+            on.device = volume.backend;
+        }
+        let short = b.node_checks_size && on.device < call.required;
+        let message = "the device is smaller than the size asked for";
+        refuse_if(short, Refuse::With(b.device_too_small_code), Refusal::DeviceTooSmall, message)?;
+        // Like resize2fs and xfs_growfs, it fills the device whatever size was asked for.
+        on.filesystem = on.filesystem.max(on.device);
+        volume.filesystem = volume.filesystem.max(on.filesystem);
+        Ok(Reply { capacity: on.filesystem, node_expansion_required: false })
+    }
+
+    /// The six calls that attach, stage and publish a volume, and undo that.
+    fn place(&mut self, id: VolumeId, node: NodeId, call: &Call) {
+        let volume = &mut self.volumes[id];
+        let index = volume.nodes.iter().position(|on| on.node == node).unwrap_or_else(|| {
+            volume.nodes.push(OnNode {
+                node,
+                attached: false,
+                staged: false,
+                targets: SmallVec::new(),
+                published_at: Bytes::ZERO,
+                device: volume.backend,
+                filesystem: volume.filesystem,
+            });
+            volume.nodes.len() - 1
+        });
+        let on = &mut volume.nodes[index];
+        match (call.rpc, call.target) {
+            (Rpc::ControllerPublishVolume, _) => on.attached = true,
+            (Rpc::ControllerUnpublishVolume, _) => on.attached = false,
+            (Rpc::NodeStageVolume, _) => on.staged = true,
+            (Rpc::NodeUnstageVolume, _) => on.staged = false,
+            (Rpc::NodePublishVolume, Some(target)) if !on.targets.contains(&target) => {
+                if on.targets.is_empty() {
+                    on.published_at = volume.backend;
+                }
+                on.targets.push(target);
+            }
+            (Rpc::NodeUnpublishVolume, Some(target)) => on.targets.retain(|other| *other != target),
+            _ => {}
+        }
+        if !on.is_in_use() {
+            volume.nodes.remove(index);
+        }
+    }
+}
+
+impl Driver for FakeDriver {
+    fn name(&self) -> &str {
+        &self.behaviour.name
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.behaviour.capabilities()
+    }
+
+    /// Makes exactly the size asked for, since a scenario states the size that a volume has.
+    fn create_volume(&mut self, id: VolumeId, spec: &VolumeSpec) -> Result<Bytes, Status> {
+        let made = self.volumes.push(Volume {
+            block: spec.volume_mode == VolumeMode::Block,
+            migrated: spec.migrated,
+            backend: spec.size,
+            filesystem: spec.filesystem_size,
+            ordered: Bytes::ZERO,
+            growth: None,
+            recent_growths: 0,
+            nodes: SmallVec::new(),
+        });
+        assert_eq!(made, id, "volume ids are handed out in order");
+        Ok(spec.size)
+    }
+
+    fn handle_call(&mut self, now: Instant, call: &Call) -> Answer {
+        let result = match (call.rpc, call.volume, call.node) {
+            (Rpc::ControllerExpandVolume, Some(id), _) => {
+                return self.controller_expand(now, id, call).unwrap_or_else(|e| Err(e).into());
+            }
+            (Rpc::NodeExpandVolume, Some(id), Some(node)) => self.node_expand(id, node, call),
+            (rpc, Some(id), Some(node)) if !rpc.is_query() => {
+                self.place(id, node, call);
+                Ok(Reply::default())
+            }
+            _ => Ok(Reply::default()),
+        };
+        result.into()
+    }
+
+    fn poll_timer(&mut self) -> Option<(Duration, Timer)> {
+        self.timers.pop()
+    }
+
+    fn handle_timer(&mut self, timer: Timer) {
+        match timer.kind {
+            TimerKind::GrowthEnds => self.end_growth(timer.volume),
+            TimerKind::CoolDownEnds => self.volumes[timer.volume].recent_growths -= 1,
+            TimerKind::DeviceAppears => self.show_device(timer.volume),
+        }
+    }
+
+    fn grow_backend(&mut self, id: VolumeId, size: Bytes) -> bool {
+        let volume = &mut self.volumes[id];
+        volume.backend = volume.backend.max(size);
+        match self.behaviour.device_lag {
+            Duration::ZERO => self.show_device(id),
+            lag => self.timers.push((lag, Timer { volume: id, kind: TimerKind::DeviceAppears })),
+        }
+        true
+    }
+
+    fn true_sizes(&self, id: VolumeId, node: Option<NodeId>) -> TrueSizes {
+        let volume = &self.volumes[id];
+        let on_node = volume.nodes.iter().find(|on| Some(on.node) == node);
+        let filesystem = match on_node {
+            _ if !self.needs_node_step(volume) => volume.backend,
+            Some(on) => on.filesystem,
+            None => volume.filesystem,
+        };
+        TrueSizes {
+            backend: Some(volume.backend),
+            filesystem: Some(filesystem),
+            ordered: volume.ordered,
+        }
+    }
+
+    fn size_limit(&self) -> Option<Bytes> {
+        let b = &self.behaviour;
+        let limit = b.max_size.min(b.silent_max_size).min(b.node_max_size).0;
+        let unit = if limit >= b.round_large_up_to.0 { b.round_large_up_to } else { Bytes(1) };
+        let unit = unit.max(b.round_up_to).0.max(1);
+        Some(Bytes(limit - limit % unit))
+    }
+}
+
+impl OnNode {
+    fn is_in_use(&self) -> bool {
+        self.attached || self.staged || !self.targets.is_empty()
+    }
+}
+
+/// The state that decides what happens next, for searches and loop detection.
+impl Hash for FakeDriver {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.volumes.hash(state);
+    }
+}
+
+impl Hash for Growth {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.required.hash(state);
+    }
+}
+
+const UNIMPLEMENTED: Refuse = Refuse::With(Code::Unimplemented);
+
+fn refuse_if(
+    applies: bool,
+    answer: Refuse,
+    why: Refusal,
+    message: &'static str,
+) -> Result<(), Status> {
+    match answer {
+        Refuse::With(code) if applies => Err(Status::new(code, why, message)),
+        _ => Ok(()),
+    }
+}
+
+fn refuse_without_secret(needed: bool, call: &Call) -> Result<(), Status> {
+    let answer = Refuse::With(Code::InvalidArgument);
+    refuse_if(needed && call.secret.is_none(), answer, Refusal::NoSecret, "the secrets are empty")
+}

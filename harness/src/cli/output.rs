@@ -1,0 +1,126 @@
+//! Where reports and progress go.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use resizelab_reports::render::{Format, render};
+use resizelab_reports::{Body, Report};
+use tempfile::NamedTempFile;
+
+use crate::Error;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct OutputArgs {
+    /// What goes to standard output
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    format: StandardOutput,
+    /// Also write a report: .html, .md, .xml (JUnit), .json or .yaml. Can be repeated
+    #[arg(long = "report", value_name = "FILE")]
+    reports: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum StandardOutput {
+    Text,
+    Json,
+}
+
+/// Destinations that were writable before the work began.
+pub(super) struct Output {
+    standard: Format,
+    files: Vec<(PathBuf, Format)>,
+}
+
+impl OutputArgs {
+    pub(super) fn open(self) -> Result<Output, Error> {
+        let check = |path: PathBuf| {
+            let format = Format::of_path(&path).ok_or_else(|| {
+                Error::bad_input(format!(
+                    "{}: a report's name ends in {}",
+                    path.display(),
+                    Format::EXTENSIONS
+                ))
+            })?;
+            draft_beside(&path).map_err(|cause| Error::bad_input(cannot_write(&path, cause)))?;
+            Ok((path, format))
+        };
+        let files = self.reports.into_iter().map(check).collect::<Result<_, Error>>()?;
+        let standard =
+            if self.format == StandardOutput::Json { Format::Json } else { Format::Terminal };
+        Ok(Output { standard, files })
+    }
+}
+
+impl Output {
+    /// Whether anything beyond the terminal's summary is written.
+    pub(super) fn has_files(&self) -> bool {
+        !self.files.is_empty()
+    }
+
+    /// Writes the report of the command that is running.
+    pub(super) fn write(&self, body: Body) -> Result<(), Error> {
+        self.write_report(&Report::new(this_command(), body))
+    }
+
+    pub(super) fn write_report(&self, report: &Report) -> Result<(), Error> {
+        self.write_with(|format| render(report, format))
+    }
+
+    /// Writes what `render` makes for each destination. A file is replaced whole or not at all.
+    pub(super) fn write_with(&self, render: impl Fn(Format) -> String) -> Result<(), Error> {
+        let files =
+            self.files.iter().try_for_each(|(path, format)| write_file(path, &render(*format)));
+        print(&render(self.standard)).and(files)
+    }
+}
+
+pub(super) fn write_file(path: &Path, text: &str) -> Result<(), Error> {
+    let write = || {
+        let mut draft = draft_beside(path)?;
+        draft.write_all(text.as_bytes())?;
+        draft.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|cause| Error::could_not_run(cannot_write(path, cause)))
+}
+
+fn draft_beside(path: &Path) -> std::io::Result<NamedTempFile> {
+    if path.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    // Made like any other file, so that the umask decides who may read a report.
+    let create = |draft: &Path| std::fs::File::create_new(draft);
+    tempfile::Builder::new().prefix(".resizelab-").make_in(folder.unwrap_or(Path::new(".")), create)
+}
+
+fn cannot_write(path: &Path, cause: std::io::Error) -> String {
+    format!("cannot write {}: {}", path.display(), cause.kind())
+}
+
+/// Writes to standard output, with colour only where it is wanted.
+pub(super) fn print(text: &str) -> Result<(), Error> {
+    let mut out = anstream::stdout().lock();
+    let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+    written
+        .map_err(|cause| Error::could_not_run(format!("cannot write to standard output: {cause}")))
+}
+
+/// Writes a line to standard error, which nobody may be reading.
+pub(super) fn note(line: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+/// A bar on standard error, drawn only if that is a terminal.
+pub(super) fn progress(length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
+    ProgressBar::new(length).with_style(style.expect("the template is valid"))
+}
+
+/// The command line of this process, as a shell would take it.
+pub(super) fn this_command() -> String {
+    let arguments = std::env::args_os().skip(1).map(|a| crate::quoted(&a.to_string_lossy()));
+    std::iter::once("resizelab".to_owned()).chain(arguments).collect::<Vec<_>>().join(" ")
+}

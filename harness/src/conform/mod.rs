@@ -1,0 +1,1 @@
+//! Judges a real driver by the rules of CSI and of Kubernetes.

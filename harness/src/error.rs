@@ -1,0 +1,36 @@
+//! The error of everything that can fail before there is a verdict.
+
+use std::fmt;
+
+/// Why there is no verdict. A scenario or a driver that fails is a result, and not an error.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// Whose problem an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file or an argument is wrong.
+    BadInput,
+    /// Something that the work needs, such as a socket or a program, is not to be had.
+    CouldNotRun,
+}
+
+impl Error {
+    pub(crate) fn bad_input(message: impl fmt::Display) -> Self {
+        Self { kind: ErrorKind::BadInput, message: message.to_string() }
+    }
+
+    pub(crate) fn could_not_run(message: impl fmt::Display) -> Self {
+        Self { kind: ErrorKind::CouldNotRun, message: message.to_string() }
+    }
+
+    /// Whose problem it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}

@@ -1,0 +1,5 @@
+//! The `resizelab` command.
+
+fn main() -> std::process::ExitCode {
+    resizelab::command_line()
+}

@@ -1,0 +1,1 @@
+//! A real driver, reached over gRPC.

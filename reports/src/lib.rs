@@ -1,0 +1,15 @@
+//! What a command found, as plain data, and the ways to show it. Start at [`Report`].
+//!
+//! Each kind of report turns itself into terminal text, a [`document::Document`] for HTML and
+//! Markdown, and test suites for JUnit. JSON and YAML are the data itself.
+//!
+//! This crate is an internal part of `resizelab` and makes no promise of stability.
+
+pub mod conform;
+pub mod document;
+pub mod render;
+mod report;
+pub mod run;
+pub mod terminal;
+
+pub use report::{Body, FORMAT_VERSION, Present, Report};

@@ -1,0 +1,55 @@
+//! The envelope that every report shares.
+
+use serde::{Deserialize, Serialize};
+
+use crate::conform::ConformReport;
+use crate::document::{Block, Suite};
+use crate::run::RunReport;
+use crate::terminal::Terminal;
+
+/// The version of the JSON form. Within it, keys are added and never removed or changed.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub format_version: u32,
+    pub tool_version: String,
+    /// The command line that makes this report again.
+    pub command: String,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Body {
+    Run(RunReport),
+    Conform(Box<ConformReport>),
+}
+
+/// The views that each kind of report offers to the renderers.
+pub trait Present {
+    fn title(&self) -> String;
+
+    fn write_terminal(&self, out: &mut Terminal);
+
+    /// The content of the HTML and Markdown pages, below the title.
+    fn blocks(&self) -> Vec<Block>;
+
+    fn suites(&self) -> Vec<Suite>;
+}
+
+impl Report {
+    pub fn new(command: String, body: Body) -> Self {
+        let tool_version = env!("CARGO_PKG_VERSION").to_owned();
+        Self { format_version: FORMAT_VERSION, tool_version, command, body }
+    }
+
+    pub fn content(&self) -> &dyn Present {
+        match &self.body {
+            Body::Run(run) => run,
+            Body::Conform(conform) => &**conform,
+        }
+    }
+}

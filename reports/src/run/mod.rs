@@ -1,0 +1,162 @@
+//! The report of `resizelab run`: one result for each scenario.
+
+mod present;
+
+pub use present::clock;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunReport {
+    pub result: Verdict,
+    pub scenarios: Vec<ScenarioResult>,
+}
+
+/// In rising order of what matters most to the exit status.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    /// Nothing was checked.
+    #[default]
+    Skip,
+    Pass,
+    /// A real component could not be started or reached.
+    Error,
+    Fail,
+    /// The file is not a valid scenario.
+    Invalid,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ScenarioResult {
+    pub name: String,
+    pub file: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    pub verdict: Verdict,
+    /// The seed of the run that is shown: the one that failed, or else the first.
+    pub seed: u64,
+    /// How many seeds were run.
+    pub seeds: u64,
+    pub simulated_seconds: f64,
+    /// Why it failed, was skipped or could not run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// Breaches of the properties that the scenario lists under `violates`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub violations: Vec<Violation>,
+    /// Expectations and properties that could not be observed with a real component.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+    /// The claims that are not done at the end, up to a limit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unfinished: Vec<Unfinished>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<Timeline>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Failure {
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The text of that line.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub source: String,
+    /// The property that was broken, if one was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub property: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
+    /// Further lines: a hint, a snippet of the file, a component's log.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The command that fails in the same way.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub repeat: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    pub key: String,
+    pub expected: String,
+    pub actual: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Violation {
+    pub property: String,
+    pub message: String,
+}
+
+/// Why a claim is where it is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unfinished {
+    pub claim: String,
+    pub state: String,
+    pub cause: String,
+    /// What would end it, or that nothing is known to.
+    pub remedy: String,
+}
+
+/// What happened in a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Timeline {
+    pub entries: Vec<Entry>,
+    /// The sizes of the first few claims, at each moment that one of them changed.
+    pub sizes: Vec<SizeSeries>,
+    pub end_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub seconds: f64,
+    /// Who acted: `user`, `resizer`, `kubelet/node-1`, and so on.
+    pub component: String,
+    pub kind: EntryKind,
+    pub text: String,
+    /// An error, a refusal or a warning.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum EntryKind {
+    Write,
+    Call,
+    Event,
+    /// A fault, a start or a stop, or a change in the backend.
+    Note,
+    /// Stands for entries that repeat earlier ones or were left out.
+    Fold,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SizeSeries {
+    pub claim: String,
+    pub points: Vec<Sizes>,
+}
+
+/// In bytes. A true size is missing where it cannot be observed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sizes {
+    pub seconds: f64,
+    pub request: i64,
+    pub volume_capacity: i64,
+    pub capacity: i64,
+    pub backend_size: Option<i64>,
+    pub filesystem_size: Option<i64>,
+}
+
+impl RunReport {
+    pub fn new(scenarios: Vec<ScenarioResult>) -> Self {
+        let result = scenarios.iter().map(|scenario| scenario.verdict).max().unwrap_or_default();
+        Self { result, scenarios }
+    }
+}

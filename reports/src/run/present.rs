@@ -1,0 +1,191 @@
+//! How the results of scenarios are shown.
+
+use super::{Entry, EntryKind, Failure, RunReport, ScenarioResult, Timeline, Verdict};
+use crate::Present;
+use crate::document::{Block, Case, CaseOutcome, Cell, Suite, Tone};
+use crate::terminal::Terminal;
+
+const INDENT: &str = "      ";
+
+impl Present for RunReport {
+    fn title(&self) -> String {
+        "Volume expansion scenarios".to_owned()
+    }
+
+    fn write_terminal(&self, out: &mut Terminal) {
+        self.scenarios.iter().for_each(|scenario| scenario.write_terminal(out));
+        out.end_line();
+        let counts = self.counts().map(|(word, count)| format!("{} {word}", count.text));
+        out.write(self.result.badge().tone, counts.collect::<Vec<_>>().join(", ")).end_line();
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        let summary = self.counts().map(|(word, count)| (word.to_owned(), count)).collect();
+        let alone = self.scenarios.len() == 1;
+        let scenarios = self.scenarios.iter().map(|scenario| scenario.block(alone));
+        std::iter::once(Block::Summary(summary)).chain(scenarios).collect()
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        let cases = self.scenarios.iter().map(ScenarioResult::case).collect();
+        vec![Suite { name: "scenarios".to_owned(), cases }]
+    }
+}
+
+impl RunReport {
+    fn counts(&self) -> impl Iterator<Item = (&'static str, Cell)> {
+        let words = [
+            (Verdict::Pass, "passed"),
+            (Verdict::Fail, "failed"),
+            (Verdict::Skip, "skipped"),
+            (Verdict::Invalid, "invalid"),
+            (Verdict::Error, "could not run"),
+        ];
+        words.into_iter().filter_map(|(verdict, word)| {
+            let count = self.scenarios.iter().filter(|s| s.verdict == verdict).count();
+            let tone = if count == 0 { Tone::Quiet } else { verdict.badge().tone };
+            let always = matches!(verdict, Verdict::Pass | Verdict::Fail);
+            (count > 0 || always).then(|| (word, Cell::new(tone, count)))
+        })
+    }
+}
+
+impl Verdict {
+    pub fn badge(self) -> Cell {
+        match self {
+            Self::Pass => Cell::new(Tone::Good, "pass"),
+            Self::Fail => Cell::new(Tone::Bad, "FAIL"),
+            Self::Skip => Cell::new(Tone::Warning, "skip"),
+            Self::Error => Cell::new(Tone::Bad, "ERROR"),
+            Self::Invalid => Cell::new(Tone::Bad, "BAD"),
+        }
+    }
+}
+
+impl ScenarioResult {
+    pub fn write_terminal(&self, out: &mut Terminal) {
+        let badge = self.verdict.badge();
+        out.write(badge.tone, format_args!("{:5} ", badge.text)).write(Tone::Plain, &self.name);
+        if self.file != self.name {
+            out.write(Tone::Quiet, format_args!("  {}", self.file));
+        }
+        out.end_line();
+        if let Some(timeline) = &self.timeline {
+            timeline.write_terminal(out);
+        }
+        self.write_findings(out);
+    }
+
+    /// A foldable part of a page, which a failure opens.
+    pub fn block(&self, open: bool) -> Block {
+        let mut blocks = Vec::new();
+        if !self.description.is_empty() {
+            blocks.push(Block::Paragraph(self.description.clone()));
+        }
+        let seeds =
+            if self.seeds > 1 { format!(" (of {} run)", self.seeds) } else { String::new() };
+        blocks.push(Block::Facts(vec![
+            ("File".to_owned(), self.file.clone()),
+            ("Seed".to_owned(), format!("{}{seeds}", self.seed)),
+            ("Simulated time".to_owned(), clock(self.simulated_seconds)),
+        ]));
+        blocks.extend(Some(self.findings()).filter(|text| !text.is_empty()).map(Block::Code));
+        blocks.extend(self.timeline.clone().map(Block::Timeline));
+        let open = open || self.verdict > Verdict::Pass;
+        Block::Details { badge: self.verdict.badge(), title: self.name.clone(), open, blocks }
+    }
+
+    pub fn case(&self) -> Case {
+        let outcome = match self.verdict {
+            Verdict::Pass => CaseOutcome::Passed,
+            Verdict::Fail => CaseOutcome::Failed,
+            Verdict::Skip => CaseOutcome::Skipped,
+            Verdict::Error | Verdict::Invalid => CaseOutcome::Error,
+        };
+        let message = self.failure.as_ref().map(|f| f.message.clone()).unwrap_or_default();
+        Case { name: self.name.clone(), outcome, message, details: self.findings() }
+    }
+
+    /// The failure, the declared breaches and the unfinished claims, as plain text.
+    pub fn findings(&self) -> String {
+        let mut out = Terminal::plain();
+        self.write_findings(&mut out);
+        let text = out.into_string();
+        text.lines()
+            .map(|line| line.strip_prefix(INDENT).unwrap_or(line))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    fn write_findings(&self, out: &mut Terminal) {
+        if let Some(failure) = &self.failure {
+            self.write_failure(failure, out);
+        }
+        for violation in &self.violations {
+            out.write(Tone::Warning, format_args!("{INDENT}violates {}", violation.property));
+            out.line(format_args!(", as declared: {}", violation.message));
+        }
+        for claim in &self.unfinished {
+            out.line(format_args!("{INDENT}claim {} is not done: {}", claim.claim, claim.state));
+            out.write(Tone::Quiet, format_args!("{INDENT}  why:     ")).line(&claim.cause);
+            out.write(Tone::Quiet, format_args!("{INDENT}  way out: ")).line(&claim.remedy);
+        }
+        for unchecked in &self.unchecked {
+            out.write(Tone::Warning, format_args!("{INDENT}unchecked: ")).line(unchecked);
+        }
+        if let Some(failure) = self.failure.as_ref().filter(|failure| !failure.repeat.is_empty()) {
+            out.write(Tone::Quiet, format_args!("{INDENT}repeat: ")).line(&failure.repeat);
+        }
+    }
+
+    fn write_failure(&self, failure: &Failure, out: &mut Terminal) {
+        let place = failure.line.map(|line| format!("{}:{line}: ", self.file)).unwrap_or_default();
+        out.line(format_args!("{INDENT}{place}{}", failure.message));
+        if !failure.source.is_empty() {
+            out.write(Tone::Quiet, format_args!("{INDENT}  | {}", failure.source)).end_line();
+        }
+        if !failure.differences.is_empty() {
+            let heading = ["", "expected", "actual"].map(str::to_owned).to_vec();
+            let rows = failure
+                .differences
+                .iter()
+                .map(|d| vec![d.key.clone(), d.expected.clone(), d.actual.clone()]);
+            out.table(
+                &format!("{INDENT}  "),
+                &std::iter::once(heading).chain(rows).collect::<Vec<_>>(),
+            );
+        }
+        failure.notes.iter().for_each(|note| out.line(format_args!("{INDENT}{note}")));
+    }
+}
+
+impl Timeline {
+    pub fn write_terminal(&self, out: &mut Terminal) {
+        let width = self.entries.iter().map(|entry| entry.component.chars().count()).max();
+        self.entries.iter().for_each(|entry| entry.write_terminal(width.unwrap_or(0), out));
+    }
+}
+
+impl Entry {
+    pub fn write_terminal(&self, component_width: usize, out: &mut Terminal) {
+        let tone = match self.kind {
+            _ if self.failed => Tone::Warning,
+            EntryKind::Event | EntryKind::Fold => Tone::Quiet,
+            _ => Tone::Plain,
+        };
+        out.write(Tone::Quiet, format_args!("{:>14}  ", clock(self.seconds)));
+        out.write(Tone::Plain, format_args!("{:component_width$}  ", self.component));
+        out.write(tone, &self.text).end_line();
+    }
+}
+
+/// Simulated time as `0.046s`, `1m09.613s` or `2h05m00.000s`.
+pub fn clock(seconds: f64) -> String {
+    let millis = (seconds * 1000.0).round() as u64;
+    let rest = (millis % 60_000) as f64 / 1000.0;
+    match (millis / 3_600_000, millis / 60_000 % 60) {
+        (0, 0) => format!("{rest:.3}s"),
+        (0, minutes) => format!("{minutes}m{rest:06.3}s"),
+        (hours, minutes) => format!("{hours}h{minutes:02}m{rest:06.3}s"),
+    }
+}
