@@ -1,0 +1,31 @@
+//! The fake driver on a socket. Start at [`Server`], which serves any [`Backend`].
+//!
+//! This layer checks requests and turns ids, paths and secrets into the numbers of a
+//! [`resizelab_sim::csi::Call`]. What a call does to a volume is the backend's business.
+
+mod backend;
+mod controller;
+mod endpoint;
+mod expand;
+mod flaws;
+mod identity;
+mod node;
+mod plugin;
+mod server;
+
+pub use backend::{Backend, Standalone};
+pub use endpoint::Endpoint;
+pub use server::{Running, Server};
+pub use tonic_prost::ProstCodec;
+
+/// The CSI messages and services.
+#[allow(clippy::all, reason = "generated")]
+pub mod proto {
+    tonic::include_proto!("csi.v1");
+
+    impl VolumeCapability {
+        pub fn is_block(&self) -> bool {
+            matches!(self.access_type, Some(volume_capability::AccessType::Block(_)))
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! How the served driver treats what the simulated cluster never sends or reads.
+
+use resizelab_sim::Bytes;
+use resizelab_sim::csi::Code;
+use serde::Deserialize;
+
+use crate::Refuse;
+
+/// The answers to malformed requests, and the optional RPCs. The default is lawful throughout.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct Wire {
+    /// ControllerExpandVolume without a `volume_id`. With `never` it is an unknown volume.
+    pub no_id: Refuse,
+    pub no_range: Refuse,
+    pub no_capability: Refuse,
+    /// With `never`, the reply repeats the request.
+    pub unknown_volume: Refuse,
+    /// A request for less than the volume has.
+    pub smaller: Refuse,
+    pub node_no_id: Refuse,
+    pub node_no_path: Refuse,
+    pub node_no_range: Refuse,
+    pub node_unknown_volume: Refuse,
+    /// A node call for a size that the filesystem already has.
+    pub node_not_larger: Refuse,
+    /// A node call with a staging path, to a driver that does not stage.
+    pub needless_staging_path: Refuse,
+    /// A node call with a path longer than this gets INVALID_ARGUMENT.
+    pub path_max: usize,
+    pub negative_size: Refuse,
+    /// A range with neither bound.
+    pub empty_range: Refuse,
+    pub required_above_limit: Refuse,
+    /// A size that passes `limit_bytes` only once it is rounded.
+    pub rounded_above_limit: Refuse,
+    /// An expansion that names the access type which the volume does not have.
+    pub other_access_type: Refuse,
+    /// Secrets with the value `wrong`.
+    pub wrong_secret: Refuse,
+    /// Secrets with the value `forbidden`.
+    pub forbidden_secret: Refuse,
+    /// Makes raw block volumes.
+    pub block: bool,
+    /// The smallest volume that it makes.
+    pub min_size: Bytes,
+    /// With false, CreateVolume gives the size as 0, which means unknown.
+    pub create_reports_size: bool,
+    /// With false, NodeExpandVolume gives the size as 0.
+    pub node_reports_size: bool,
+    pub get_volume: bool,
+    pub list_volumes: bool,
+    /// Advertises VOLUME_ACCESSIBILITY_CONSTRAINTS, and demands requisite and preferred topology.
+    pub topology: bool,
+    pub stats: Stats,
+    /// The share of a filesystem that NodeGetVolumeStats does not show.
+    pub overhead_percent: u8,
+    pub flaw: Option<Flaw>,
+}
+
+/// What NodeGetVolumeStats shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Stats {
+    /// It is not offered.
+    None,
+    Volume,
+    /// The whole disk of the server, like a share without a quota.
+    HostDisk,
+}
+
+/// Misbehaviour that no setting describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Flaw {
+    ControllerUnimplemented,
+    NodeUnimplemented,
+    NoNodeCapabilities,
+    ChangesCapabilities,
+    GrowsOnRepeat,
+    RoundsDown,
+    Shrinks,
+    LosesRace,
+    KeepsLockWhenCancelled,
+    FailsWhileGrowing,
+    ControllerDoesNothing,
+    NodeDoesNothing,
+    WipesData,
+    LongIds,
+    EmptyMessages,
+    StatusDetails,
+    NonCanonicalCode,
+    /// Error messages quote the secrets, between markup and terminal escapes.
+    LeaksSecrets,
+}
+
+impl Default for Wire {
+    fn default() -> Self {
+        let invalid = Refuse::With(Code::InvalidArgument);
+        Self {
+            no_id: invalid,
+            no_range: invalid,
+            no_capability: Refuse::Never,
+            unknown_volume: Refuse::With(Code::NotFound),
+            smaller: Refuse::Never,
+            node_no_id: invalid,
+            node_no_path: invalid,
+            node_no_range: Refuse::Never,
+            node_unknown_volume: Refuse::With(Code::NotFound),
+            node_not_larger: Refuse::Never,
+            needless_staging_path: Refuse::Never,
+            path_max: 4096,
+            negative_size: invalid,
+            empty_range: invalid,
+            required_above_limit: invalid,
+            rounded_above_limit: Refuse::With(Code::OutOfRange),
+            other_access_type: invalid,
+            wrong_secret: Refuse::With(Code::Unauthenticated),
+            forbidden_secret: Refuse::With(Code::PermissionDenied),
+            block: true,
+            min_size: Bytes(1),
+            create_reports_size: true,
+            node_reports_size: true,
+            get_volume: true,
+            list_volumes: true,
+            topology: false,
+            stats: Stats::Volume,
+            overhead_percent: 3,
+            flaw: None,
+        }
+    }
+}
