@@ -19,6 +19,8 @@ pub enum Tone {
 pub enum Block {
     Heading(String),
     Paragraph(String),
+    /// Something that the reader must not miss.
+    Notice(Cell),
     /// The headline results, shown large.
     Summary(Vec<(String, Cell)>),
     /// Names and their values.

@@ -1,26 +1,307 @@
-//! The report of `resizelab conform`.
+//! The report of `resizelab conform`: one [`Check`] for each rule.
+
+mod page;
+mod terminal;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Present;
-use crate::document::{Block, Suite};
-use crate::terminal::Terminal;
+use crate::document::{Cell, Tone};
+use crate::run::ScenarioResult;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ConformReport {}
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ConformReport {
+    pub result: Outcome,
+    pub rule_sets: Vec<RuleSetResult>,
+    /// What the fake driver modelled, if it stood in for a real one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Why the run could not start or finish.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+    /// Volumes and paths that could not be removed.
+    #[serde(default)]
+    pub leftovers: Vec<String>,
+    pub driver: DriverInfo,
+    /// The settings in force, under the keys of a config file, without the values of secrets.
+    #[serde(default)]
+    pub configuration: serde_json::Map<String, serde_json::Value>,
+    pub checks: Vec<Check>,
+    #[serde(default)]
+    pub scenarios: Vec<ScenarioResult>,
+}
 
-impl Present for ConformReport {
-    fn title(&self) -> String {
-        "Conformance".to_owned()
+/// The result of a rule set or of the whole run, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    Pass,
+    /// Nothing failed, but a rule that applies was not verified, or its failure was accepted.
+    Partial,
+    Fail,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RuleSetResult {
+    pub rule_set: RuleSet,
+    pub result: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RuleSet {
+    Spec,
+    Kubernetes,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct DriverInfo {
+    pub name: String,
+    pub version: String,
+    pub plugin_capabilities: Vec<String>,
+    pub controller_capabilities: Vec<String>,
+    pub node_capabilities: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Check {
+    pub id: String,
+    pub level: Level,
+    pub verdict: Verdict,
+    pub rule_set: RuleSet,
+    /// What the rule asks for.
+    pub rule: String,
+    /// The section of the CSI spec.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub section: String,
+    /// What was seen, or why nothing was.
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<Skipped>,
+    /// The reason that the config gives for living with this finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
+    /// What else was seen for the same rule.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// For a finding: what it does to a user of Kubernetes.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub effect: String,
+    /// For a finding: how to mend it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub remedy: String,
+    /// The calls that led to a verdict other than `pass` or `skip`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<CallRecord>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Level {
+    Must,
+    Should,
+    May,
+    /// Forbidden, but the duty is mainly the caller's.
+    #[serde(rename = "SHALL NOT")]
+    ShallNot,
+    /// About a field that the caller or the driver may leave out.
+    Optional,
+    /// Not in the spec, and Kubernetes relies on it.
+    Kubernetes,
+    /// Steers clear of a flaw in Kubernetes.
+    Advisory,
+}
+
+/// In rising order of weight: of several observations for one rule, the greatest stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Skip,
+    Pass,
+    Inconclusive,
+    Warn,
+    Fail,
+}
+
+/// Why a rule was skipped. The first two leave a result whole, and the others make it partial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Skipped {
+    NotApplicable,
+    NotTestable,
+    NotConfigured,
+    Filtered,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CallRecord {
+    pub rpc: String,
+    pub request: String,
+    /// `OK`, a gRPC code, or `no reply`.
+    pub code: String,
+    /// The fields of the reply, or the error's message.
+    pub reply: String,
+    /// How many times in a row this was sent and so answered.
+    pub times: u32,
+}
+
+impl RuleSet {
+    pub const ALL: [Self; 2] = [Self::Spec, Self::Kubernetes];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spec => "CSI spec",
+            Self::Kubernetes => "Kubernetes",
+        }
     }
 
-    fn write_terminal(&self, _: &mut Terminal) {}
+    /// A run that stopped early has verified too little to pass.
+    pub fn result(self, checks: &[Check], stopped: bool) -> RuleSetResult {
+        let outcomes = checks.iter().filter(|check| check.rule_set == self).map(Check::outcome);
+        let at_best = if stopped { Outcome::Partial } else { Outcome::Pass };
+        RuleSetResult { rule_set: self, result: outcomes.fold(at_best, Outcome::max) }
+    }
+}
 
-    fn blocks(&self) -> Vec<Block> {
-        Vec::new()
+impl Check {
+    pub fn outcome(&self) -> Outcome {
+        match self.verdict {
+            Verdict::Fail => Outcome::Fail,
+            Verdict::Inconclusive => Outcome::Partial,
+            _ if self.skipped >= Some(Skipped::NotConfigured) => Outcome::Partial,
+            _ if self.accepted.is_some() && self.level.can_fail() => Outcome::Partial,
+            _ => Outcome::Pass,
+        }
     }
 
-    fn suites(&self) -> Vec<Suite> {
-        Vec::new()
+    pub fn badge(&self) -> Cell {
+        match self.skipped {
+            _ if self.accepted.is_some() => Cell::new(Tone::Warning, "accepted"),
+            Some(Skipped::NotApplicable) => Cell::new(Tone::Quiet, "n/a"),
+            _ => self.verdict.badge(),
+        }
+    }
+}
+
+impl Level {
+    pub fn can_fail(self) -> bool {
+        matches!(self, Self::Must | Self::Kubernetes)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Must => "MUST",
+            Self::Should => "SHOULD",
+            Self::May => "MAY",
+            Self::ShallNot => "SHALL NOT",
+            Self::Optional => "OPTIONAL",
+            Self::Kubernetes => "KUBERNETES",
+            Self::Advisory => "ADVISORY",
+        }
+    }
+}
+
+impl Verdict {
+    pub fn badge(self) -> Cell {
+        match self {
+            Self::Pass => Cell::new(Tone::Good, "pass"),
+            Self::Fail => Cell::new(Tone::Bad, "fail"),
+            Self::Warn => Cell::new(Tone::Warning, "warn"),
+            Self::Inconclusive => Cell::new(Tone::Warning, "inconclusive"),
+            Self::Skip => Cell::new(Tone::Quiet, "skip"),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn badge(self) -> Cell {
+        match self {
+            Self::Pass => Cell::new(Tone::Good, "pass"),
+            Self::Partial => Cell::new(Tone::Warning, "partial"),
+            Self::Fail => Cell::new(Tone::Bad, "fail"),
+        }
+    }
+}
+
+impl ConformReport {
+    /// Failures, then warnings.
+    fn findings(&self) -> impl Iterator<Item = &Check> {
+        let with = |verdict| self.checks.iter().filter(move |check| check.verdict == verdict);
+        with(Verdict::Fail).chain(with(Verdict::Warn))
+    }
+
+    /// The rules that apply and were not verified, gathered by cause.
+    fn unverified(&self) -> Vec<(Vec<&str>, &Check)> {
+        let mut groups: Vec<(Vec<&str>, &Check)> = Vec::new();
+        let open = |c: &&Check| c.outcome() == Outcome::Partial && c.accepted.is_none();
+        for check in self.checks.iter().filter(open) {
+            match groups.iter_mut().find(|(_, first)| first.message == check.message) {
+                Some((ids, _)) => ids.push(&check.id),
+                None => groups.push((vec![&check.id], check)),
+            }
+        }
+        groups
+    }
+
+    /// Such as `38 passed, 1 failed, 2 skipped, 7 do not apply`.
+    fn tally(&self, set: RuleSet) -> String {
+        let word = |check: &Check| match check.verdict {
+            Verdict::Skip if check.outcome() == Outcome::Pass => 5,
+            Verdict::Pass => 0,
+            Verdict::Fail => 1,
+            Verdict::Warn => 2,
+            Verdict::Inconclusive => 3,
+            Verdict::Skip => 4,
+        };
+        let words =
+            ["passed", "failed", "warned", "inconclusive", "skipped", "not applicable or testable"];
+        let counts = words.iter().enumerate().filter_map(|(index, name)| {
+            let count =
+                self.checks.iter().filter(|c| c.rule_set == set && word(c) == index).count();
+            (count > 0 || index < 2).then(|| format!("{count} {name}"))
+        });
+        counts.collect::<Vec<_>>().join(", ")
+    }
+
+    fn notices(&self) -> Vec<Cell> {
+        let model = self.model.iter().map(|model| {
+            let text = "This report describes a model, resizelab's fake driver. It is no test of";
+            Cell::plain(format!("{text} any vendor's driver. The model: {model}."))
+        });
+        let stopped =
+            self.stopped.iter().map(|why| Cell::new(Tone::Bad, format!("Incomplete: {why}")));
+        let left =
+            self.leftovers.iter().map(|what| Cell::new(Tone::Bad, format!("Left over: {what}")));
+        model.chain(stopped).chain(left).collect()
+    }
+}
+
+impl DriverInfo {
+    pub fn name_and_version(&self) -> String {
+        match self.name.as_str() {
+            "" => "unknown driver".to_owned(),
+            name => format!("{name} {}", self.version).trim_end().to_owned(),
+        }
+    }
+
+    fn capabilities(&self) -> [(&'static str, String); 3] {
+        let list =
+            |names: &[String]| if names.is_empty() { "none".into() } else { names.join(", ") };
+        [
+            ("Plugin", list(&self.plugin_capabilities)),
+            ("Controller", list(&self.controller_capabilities)),
+            ("Node", list(&self.node_capabilities)),
+        ]
+    }
+}
+
+impl CallRecord {
+    fn answer(&self) -> String {
+        let times = if self.times > 1 { format!(" ({} times)", self.times) } else { String::new() };
+        let colon = if self.reply.is_empty() { "" } else { ": " };
+        format!("{}{colon}{}{times}", self.code, self.reply)
     }
 }

@@ -1,9 +1,21 @@
-//! A report as the bytes of a file.
+//! A report as the bytes of a file, and a saved one read back.
+
+mod chart;
+mod comparison;
+mod html;
+mod junit;
+mod markdown;
+mod saved;
 
 use std::path::Path;
 
-use crate::Report;
-use crate::terminal::Terminal;
+pub use comparison::Comparison;
+pub use saved::{SAVED_BYTES_MAX, SavedError, read_saved};
+use serde::Serialize;
+
+use crate::document::Block;
+use crate::terminal::{Terminal, visible};
+use crate::{Present, Report};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -11,30 +23,61 @@ pub enum Format {
     Terminal,
     Json,
     Yaml,
+    Html,
+    Markdown,
+    Junit,
 }
 
 impl Format {
     /// The extensions that `of_path` knows, for messages.
-    pub const EXTENSIONS: &str = ".json or .yaml";
+    pub const EXTENSIONS: &str = ".html, .md, .xml (JUnit), .json or .yaml";
 
     pub fn of_path(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "json" => Some(Self::Json),
             "yaml" | "yml" => Some(Self::Yaml),
+            "html" | "htm" => Some(Self::Html),
+            "md" | "markdown" => Some(Self::Markdown),
+            "xml" => Some(Self::Junit),
             _ => None,
         }
     }
 }
 
 pub fn render(report: &Report, format: Format) -> String {
+    let origin = [
+        ("Made by", format!("resizelab {}", report.tool_version)),
+        ("To repeat", report.command.clone()),
+    ];
+    let origin = origin.map(|(name, text)| (name.to_owned(), text));
+    render_as(format, report, report.content(), origin.into())
+}
+
+/// `origin` is the foot of a page: what made it.
+fn render_as(
+    format: Format,
+    data: &impl Serialize,
+    content: &dyn Present,
+    origin: Vec<(String, String)>,
+) -> String {
     const PLAIN_DATA: &str = "a report is plain data with string keys";
     match format {
         Format::Terminal => {
             let mut out = Terminal::default();
-            report.content().write_terminal(&mut out);
+            content.write_terminal(&mut out);
             out.into_string()
         }
-        Format::Json => serde_json::to_string_pretty(report).expect(PLAIN_DATA) + "\n",
-        Format::Yaml => serde_yaml::to_string(report).expect(PLAIN_DATA),
+        Format::Json => serde_json::to_string_pretty(data).expect(PLAIN_DATA) + "\n",
+        Format::Yaml => serde_yaml::to_string(data).expect(PLAIN_DATA),
+        Format::Html => html::page(&content.title(), &content.blocks(), &Block::Facts(origin)),
+        Format::Markdown => {
+            markdown::page(&content.title(), &content.blocks(), &Block::Facts(origin))
+        }
+        Format::Junit => junit::file(&content.title(), &content.suites(), &origin),
     }
+}
+
+/// [`visible`], for text whose line breaks are meant.
+fn visible_lines(text: &str) -> String {
+    text.lines().map(visible).collect::<Vec<_>>().join("\n")
 }

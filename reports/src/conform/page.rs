@@ -1,0 +1,183 @@
+//! A conformance report as a page and as test suites.
+
+use serde_json::Value;
+
+use super::{Check, ConformReport, RuleSet, Verdict};
+use crate::Present;
+use crate::document::{Block, Case, CaseOutcome, Cell, Suite, Tone};
+use crate::terminal::Terminal;
+
+impl Present for ConformReport {
+    fn title(&self) -> String {
+        let of = if self.model.is_some() { "the model " } else { "" };
+        format!("Volume expansion conformance of {of}{}", self.driver.name_and_version())
+    }
+
+    fn write_terminal(&self, out: &mut Terminal) {
+        self.write_summary(out);
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        let mut blocks: Vec<Block> = self.notices().into_iter().map(Block::Notice).collect();
+        let sets = self.rule_sets.iter();
+        let results =
+            sets.clone().map(|s| (format!("{} rules", s.rule_set.name()), s.result.badge()));
+        let overall = ("Overall".to_owned(), self.result.badge());
+        blocks.push(Block::Summary(std::iter::once(overall).chain(results).collect()));
+        let tallies = sets.map(|set| (set.rule_set.name().to_owned(), self.tally(set.rule_set)));
+        blocks.push(Block::Facts(tallies.collect()));
+
+        section(&mut blocks, "Findings", "", self.findings().map(Check::block).collect());
+        section(
+            &mut blocks,
+            "Not verified",
+            UNVERIFIED,
+            self.unverified_table().into_iter().collect(),
+        );
+        for (set, about) in RuleSet::ALL.into_iter().zip([SPEC, KUBERNETES]) {
+            section(&mut blocks, &format!("{} rules", set.name()), about, vec![self.rules(set)]);
+        }
+        let scenarios = self.scenarios.iter().enumerate().map(|(i, s)| s.block(i == 0));
+        section(&mut blocks, "Scenarios", SCENARIOS, scenarios.collect());
+        section(&mut blocks, "Driver", "", vec![self.driver_facts()]);
+        let settings = self.configuration.iter().map(|(key, value)| (key.clone(), flow(value)));
+        section(&mut blocks, "Configuration", "", vec![Block::Facts(settings.collect())]);
+        blocks
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        let suite = |set: RuleSet| {
+            let cases = self.checks.iter().filter(|c| c.rule_set == set).map(Check::case).collect();
+            Suite { name: set.name().to_owned(), cases }
+        };
+        // Without this, a run that stopped would show in CI as skips and nothing red.
+        let error = |name: &str, message: &String| Case {
+            name: name.to_owned(),
+            outcome: CaseOutcome::Error,
+            message: message.clone(),
+            details: String::new(),
+        };
+        let stopped = self.stopped.iter().map(|why| error("The run finishes", why));
+        let left = self.leftovers.iter().map(|what| error("Nothing is left over", what));
+        let run = Suite { name: "Run".to_owned(), cases: stopped.chain(left).collect() };
+        RuleSet::ALL.map(suite).into_iter().chain([run]).filter(|s| !s.cases.is_empty()).collect()
+    }
+}
+
+const UNVERIFIED: &str = "These rules apply to the driver, and this run could not tell whether they \
+    hold. They make a result partial.";
+const SPEC: &str = "What version 1.12 of the CSI spec asks of a driver that expands volumes. Only a \
+    MUST can fail.";
+const KUBERNETES: &str = "What the resizer and the kubelet rely on beyond the spec. A failure here \
+    is no breach of the spec.";
+const SCENARIOS: &str = "A simulated API server, resizer and kubelet called the driver. Faults were \
+    injected on the caller's side of the socket, and times are simulated.";
+
+fn section(page: &mut Vec<Block>, heading: &str, about: &str, content: Vec<Block>) {
+    if !content.is_empty() {
+        page.push(Block::Heading(heading.to_owned()));
+        page.extend((!about.is_empty()).then(|| Block::Paragraph(about.to_owned())));
+        page.extend(content);
+    }
+}
+
+fn table<const N: usize>(columns: [&str; N], rows: impl Iterator<Item = [Cell; N]>) -> Block {
+    Block::Table { columns: columns.map(str::to_owned).into(), rows: rows.map(Vec::from).collect() }
+}
+
+/// A setting on one line, in the manner of YAML's flow style.
+fn flow(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", "))
+        }
+        Value::Object(fields) => {
+            let fields = fields.iter().map(|(key, value)| format!("{key}: {}", flow(value)));
+            format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
+        }
+        other => other.to_string(),
+    }
+}
+
+impl ConformReport {
+    fn rules(&self, set: RuleSet) -> Block {
+        let rows = self.checks.iter().filter(|check| check.rule_set == set).map(|check| {
+            let [id, level, rule, seen] =
+                [check.id.as_str(), check.level.name(), &check.rule, &check.message]
+                    .map(Cell::plain);
+            [id, check.badge(), level, rule, seen]
+        });
+        table(["Id", "Verdict", "Level", "Rule", "Seen"], rows)
+    }
+
+    fn unverified_table(&self) -> Option<Block> {
+        let groups = self.unverified();
+        let rows = groups.iter().map(|(ids, first)| {
+            [Cell::plain(ids.join(", ")), first.badge(), Cell::plain(&first.message)]
+        });
+        (!groups.is_empty()).then(|| table(["Rules", "Verdict", "Why"], rows))
+    }
+
+    fn driver_facts(&self) -> Block {
+        let identity = [("Name", &self.driver.name), ("Version", &self.driver.version)];
+        let identity = identity.map(|(name, value)| (name.to_owned(), value.clone()));
+        let capabilities =
+            self.driver.capabilities().map(|(of, names)| (format!("{of} capabilities"), names));
+        Block::Facts(identity.into_iter().chain(capabilities).collect())
+    }
+}
+
+impl Check {
+    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
+        let source = match self.section.as_str() {
+            "" => String::new(),
+            section => format!("{}, under {section}", self.level.name()),
+        };
+        let mut facts = vec![("Seen", self.message.clone())];
+        facts.extend(self.notes.iter().map(|note| ("Also", note.clone())));
+        facts.extend(self.accepted.iter().map(|reason| ("Accepted", reason.clone())));
+        facts.extend([
+            ("Spec", source),
+            ("Effect", self.effect.clone()),
+            ("Remedy", self.remedy.clone()),
+        ]);
+        facts.retain(|(_, text)| !text.is_empty());
+        facts
+    }
+
+    fn block(&self) -> Block {
+        let facts = self.facts().into_iter().map(|(name, text)| (name.to_owned(), text));
+        let mut blocks = vec![Block::Facts(facts.collect())];
+        if !self.calls.is_empty() {
+            let rows = self.calls.iter().map(|call| {
+                let tone = if call.code == "OK" { Tone::Quiet } else { Tone::Warning };
+                let code = Cell::new(tone, &call.code);
+                let reply =
+                    call.answer()[call.code.len()..].trim_start_matches([':', ' ']).to_owned();
+                [Cell::plain(&call.rpc), Cell::plain(&call.request), code, Cell::plain(reply)]
+            });
+            blocks.push(table(["Call", "Request", "Code", "Reply"], rows));
+        }
+        let title = format!("{}: {}", self.id, self.rule);
+        Block::Details { badge: self.badge(), title, open: self.verdict == Verdict::Fail, blocks }
+    }
+
+    fn case(&self) -> Case {
+        let outcome = match self.verdict {
+            Verdict::Pass | Verdict::Warn => CaseOutcome::Passed,
+            Verdict::Fail => CaseOutcome::Failed,
+            Verdict::Skip | Verdict::Inconclusive => CaseOutcome::Skipped,
+        };
+        let mut details = Terminal::plain();
+        if self.verdict > Verdict::Pass {
+            self.write_finding(usize::MAX, &mut details);
+        }
+        Case {
+            name: format!("{}: {}", self.id, self.rule),
+            outcome,
+            message: format!("{}: {}", self.badge().text, self.message),
+            details: details.into_string(),
+        }
+    }
+}

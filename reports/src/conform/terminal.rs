@@ -1,0 +1,56 @@
+//! A conformance report as terminal text.
+
+use super::{Check, ConformReport, Verdict};
+use crate::document::Tone;
+use crate::terminal::Terminal;
+
+/// The last calls say most. Files have them all.
+const CALLS_SHOWN: usize = 4;
+
+impl ConformReport {
+    pub(super) fn write_summary(&self, out: &mut Terminal) {
+        out.line(self.driver.name_and_version());
+        for (service, names) in self.driver.capabilities() {
+            out.write(Tone::Quiet, format_args!("  {service:11}{names}")).end_line();
+        }
+        for check in self.findings() {
+            out.end_line();
+            let badge = check.badge();
+            out.write(badge.tone, format_args!("{} {}", badge.text.to_uppercase(), check.id));
+            out.line(format_args!("  {}", check.rule));
+            check.write_finding(if check.verdict == Verdict::Fail { CALLS_SHOWN } else { 1 }, out);
+        }
+        let unverified = self.unverified();
+        if !unverified.is_empty() {
+            out.end_line();
+            out.line("Not verified");
+        }
+        for (ids, first) in unverified {
+            out.write(Tone::Warning, format_args!("  {}", ids.join(", ")));
+            out.line(format_args!(": {}", first.message));
+        }
+        out.end_line();
+        for notice in self.notices() {
+            out.write(notice.tone, notice.text).end_line();
+        }
+        for set in &self.rule_sets {
+            let badge = set.result.badge();
+            out.write(Tone::Plain, format_args!("{:12}", set.rule_set.name()));
+            out.write(badge.tone, format_args!("{:9}", badge.text)).line(self.tally(set.rule_set));
+        }
+        let badge = self.result.badge();
+        out.write(Tone::Plain, "Result      ").write(badge.tone, badge.text).end_line();
+    }
+}
+
+impl Check {
+    pub(super) fn write_finding(&self, calls: usize, out: &mut Terminal) {
+        for (name, text) in self.facts() {
+            out.write(Tone::Quiet, format_args!("  {name:10}")).line(text);
+        }
+        for call in &self.calls[self.calls.len().saturating_sub(calls)..] {
+            out.write(Tone::Quiet, format_args!("  > {} {}", call.rpc, call.request)).end_line();
+            out.write(Tone::Quiet, format_args!("  < {}", call.answer())).end_line();
+        }
+    }
+}
