@@ -176,6 +176,10 @@ impl<D: Driver> Driver for Faulty<D> {
         self.inner.true_sizes(volume, node)
     }
 
+    fn has_fault(&self, rpc: Rpc) -> bool {
+        self.faults.iter().any(|fault| fault.rpc == rpc)
+    }
+
     fn size_limit(&self) -> Option<Bytes> {
         self.inner.size_limit()
     }

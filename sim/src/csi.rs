@@ -36,6 +36,11 @@ pub trait Driver {
     /// expectations and diagnoses look at this; no component does.
     fn true_sizes(&self, volume: VolumeId, node: Option<NodeId>) -> TrueSizes;
 
+    /// Whether an injected fault still waits for this RPC. Only diagnoses look at this.
+    fn has_fault(&self, _rpc: Rpc) -> bool {
+        false
+    }
+
     /// The largest size that the driver grows a volume to, if known. Only diagnoses look at this.
     fn size_limit(&self) -> Option<Bytes> {
         None
@@ -129,7 +134,7 @@ pub struct Reply {
 }
 
 /// A gRPC error.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Status {
     pub code: Code,
     pub message: Cow<'static, str>,

@@ -44,6 +44,8 @@ ids! {
     SecretId,
     /// A fault that can be ended by name.
     FaultId,
+    /// An interned [`crate::Failure`].
+    FailureId,
     /// An interned string.
     TextId,
 }

@@ -1,0 +1,195 @@
+//! Validation and admission: which writes the API server refuses, and in what order.
+
+use super::{ApiError, ApiServer, Claim, FieldError, Part, Quota, Resource, Volume};
+use crate::{Bytes, ClaimId, Era, Name, Quantity, QuotaId, VolumeId};
+
+const REQUEST: &str = "spec.resources.requests.storage";
+
+impl ApiServer {
+    /// The claim that an update would store, or the refusal. Nothing is written.
+    pub fn review_claim(
+        &self,
+        id: ClaimId,
+        proposed: &Claim,
+        part: Part,
+    ) -> Result<Claim, ApiError> {
+        let old = self.existing_claim(id)?;
+        let name = || self.catalog.claim(id);
+        if proposed.version != old.version {
+            return Err(ApiError::conflict(Resource::Claims, &name()));
+        }
+        let new = prepare_for_update(old, proposed, part);
+        let causes = match part {
+            Part::Main => self.claim_update_errors(old, &new),
+            Part::Status => status_errors(&new),
+        };
+        if !causes.is_empty() {
+            return Err(ApiError::invalid("PersistentVolumeClaim", &name(), causes));
+        }
+        if part == Part::Main {
+            self.admit(self.catalog.claims[id], Some(old), &new)?;
+        }
+        Ok(new)
+    }
+
+    /// Whether a claim of this name could be created.
+    pub fn review_new_claim(&self, name: Name, claim: &Claim) -> Result<(), ApiError> {
+        if let Some(cause) = not_positive("spec.resources[storage]", claim.request) {
+            return Err(ApiError::invalid(
+                "PersistentVolumeClaim",
+                &self.catalog.spell(name),
+                vec![cause],
+            ));
+        }
+        self.admit(name, None, claim)
+    }
+
+    /// `ValidatePersistentVolumeClaimUpdate`.
+    pub fn claim_update_errors(&self, old: &Claim, new: &Claim) -> Vec<FieldError> {
+        let mut causes = twice(not_positive("spec.resources[storage]", new.request));
+        let spec = |c: &Claim| (c.class, c.access_mode, c.volume_mode);
+        let rebinds = old.volume.is_some() && new.volume != old.volume;
+        if spec(old) != spec(new) || rebinds || (!old.bound && new.request != old.request) {
+            causes.push(self.spec_is_immutable());
+        }
+        if new.request < old.request {
+            if self.era == Era::V1_21 {
+                causes.push(FieldError::forbidden(
+                    REQUEST,
+                    "field can not be less than previous value",
+                ));
+            } else if new.request <= old.capacity {
+                causes.push(FieldError::forbidden(
+                    REQUEST,
+                    "field can not be less than status.capacity",
+                ));
+            }
+        }
+        if new.volume_mode != old.volume_mode {
+            let mode = format_args!("\"{}\"", new.volume_mode);
+            causes.push(FieldError::invalid("volumeMode", mode, "field is immutable"));
+        }
+        causes
+    }
+
+    /// The real server follows this with a diff of the two specs.
+    pub fn spec_is_immutable(&self) -> FieldError {
+        let also = if self.era == Era::V1_21 { "" } else { " and volumeAttributesClassName" };
+        let detail = format!(
+            "spec is immutable after creation except resources.requests{also} for bound claims"
+        );
+        FieldError::forbidden("spec", detail)
+    }
+
+    /// `ValidatePersistentVolumeUpdate`.
+    pub fn review_volume(&self, id: VolumeId, new: &Volume) -> Result<(), ApiError> {
+        let old = self.existing_volume(id)?;
+        let name = || self.catalog.volume(id);
+        if new.version != old.version {
+            return Err(ApiError::conflict(Resource::Volumes, &name()));
+        }
+        let mut causes = twice(not_positive("spec.capacity[storage]", new.capacity));
+        // A controller secret can be added once, for volumes made before that field existed.
+        let controller = old.secrets.controller.or(new.secrets.controller);
+        if (old.source, controller, old.secrets.node)
+            != (new.source, new.secrets.controller, new.secrets.node)
+        {
+            let detail = "spec.persistentvolumesource is immutable after creation";
+            causes.push(FieldError::forbidden("spec.persistentvolumesource", detail));
+        }
+        if causes.is_empty() {
+            Ok(())
+        } else {
+            Err(ApiError::invalid("PersistentVolume", &name(), causes))
+        }
+    }
+
+    /// The LimitRanger, PersistentVolumeClaimResize and ResourceQuota plugins, in their order.
+    fn admit(&self, name: Name, old: Option<&Claim>, new: &Claim) -> Result<(), ApiError> {
+        let forbid = |why: String| {
+            Err(ApiError::forbidden(Resource::Claims, &self.catalog.spell(name), why))
+        };
+        let request = new.request;
+        for range in self.limit_ranges.iter().filter(|range| range.namespace == name.namespace) {
+            let below = range.min.filter(|min| request < *min).map(|min| ("minimum", min));
+            let above = range.max.filter(|max| request > *max).map(|max| ("maximum", max));
+            if let Some((bound, limit)) = below.or(above).filter(|_| !new.terminating) {
+                return forbid(format!(
+                    "{bound} storage usage per PersistentVolumeClaim is {limit}, but request is {request}"
+                ));
+            }
+        }
+        let expandable =
+            new.class.and_then(|id| self.class(id)).is_some_and(|c| c.allow_volume_expansion);
+        if old.is_some_and(|old| request > old.request) && !expandable {
+            let why = "only dynamically provisioned pvc can be resized and the storageclass that \
+                provisions the pvc must support resize";
+            return forbid(why.to_owned());
+        }
+        let increase = Bytes(new.charge().0 - old.map_or(0, |old| old.charge().0));
+        let exceeds =
+            |quota: &Quota| quota.used.0.saturating_add(increase.0) > quota.hard.bytes().0;
+        match self.quotas_of(name, new).find(|(_, quota)| increase.0 > 0 && exceeds(quota)) {
+            Some((id, quota)) => forbid(self.exceeded(id, quota, increase)),
+            None => Ok(()),
+        }
+    }
+
+    fn exceeded(&self, id: QuotaId, quota: &Quota, increase: Bytes) -> String {
+        let class = quota.class.map(|class| self.catalog.spell(self.catalog.classes[class]));
+        let prefix = class.map(|class| class + ".storageclass.storage.k8s.io/").unwrap_or_default();
+        let (name, key) =
+            (self.catalog.spell(self.catalog.quotas[id]), prefix + "requests.storage");
+        let Quota { used, hard, .. } = quota;
+        format!(
+            "exceeded quota: {name}, requested: {key}={increase}, used: {key}={used}, limited: {key}={hard}"
+        )
+    }
+}
+
+/// The strategies' `PrepareForUpdate`: the main resource keeps the old status, and the status
+/// subresource the old spec. Both store annotations.
+fn prepare_for_update(old: &Claim, proposed: &Claim, part: Part) -> Claim {
+    let (spec, status) = if part == Part::Main { (proposed, old) } else { (old, proposed) };
+    let Claim { request, class, volume, access_mode, volume_mode, .. } = *spec;
+    let Claim { node_expansion_not_required, storage_resizer, .. } = *proposed;
+    let Claim { uid, version, terminating, .. } = *old;
+    Claim {
+        uid,
+        version,
+        terminating,
+        node_expansion_not_required,
+        storage_resizer,
+        request,
+        class,
+        volume,
+        access_mode,
+        volume_mode,
+        ..*status
+    }
+}
+
+/// `ValidatePersistentVolumeClaimStatusUpdate`, which has no rules about transitions.
+fn status_errors(new: &Claim) -> Vec<FieldError> {
+    let sizes = [
+        ("status.capacity[storage]", Some(new.capacity)),
+        ("status.allocatedResources[storage]", new.allocated),
+    ];
+    let negative = |(field, size): (&str, Option<Quantity>)| {
+        let size = size.filter(|size| size.is_negative())?;
+        Some(FieldError::invalid(field, size.bytes().0, "must be a valid resource quantity"))
+    };
+    sizes.into_iter().filter_map(negative).collect()
+}
+
+/// `ValidatePositiveQuantityValue`.
+pub fn not_positive(field: &str, size: Quantity) -> Option<FieldError> {
+    let refuse =
+        || FieldError::invalid(field, format_args!("\"{size}\""), "must be greater than zero");
+    (!size.is_positive()).then(refuse)
+}
+
+/// An update validates the new object on its own and then again beside the old one.
+fn twice(cause: Option<FieldError>) -> Vec<FieldError> {
+    cause.map(|cause| vec![cause; 2]).unwrap_or_default()
+}

@@ -1,0 +1,98 @@
+//! Names and error texts, kept once and shared between the clones of a world.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    ClaimId, ClassId, Failure, FailureId, Id, NodeId, PodId, QuotaId, SecretId, Table, TextId,
+    VolumeId,
+};
+
+/// An object's name. The members of a fleet share a `base` and differ in their `ordinal`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    /// Empty for objects that have no namespace.
+    pub namespace: TextId,
+    pub base: TextId,
+    pub ordinal: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    pub claims: Table<ClaimId, Name>,
+    pub volumes: Table<VolumeId, Name>,
+    pub pods: Table<PodId, Name>,
+    pub nodes: Table<NodeId, Name>,
+    pub classes: Table<ClassId, Name>,
+    pub quotas: Table<QuotaId, Name>,
+    pub secrets: Table<SecretId, Name>,
+    pub(crate) texts: Interner<TextId, String>,
+    pub(crate) failures: Interner<FailureId, Failure>,
+}
+
+impl Catalog {
+    pub fn text(&self, id: TextId) -> &str {
+        &self.texts.values[id]
+    }
+
+    pub fn failure(&self, id: FailureId) -> &Failure {
+        &self.failures.values[id]
+    }
+
+    /// The name without its namespace.
+    pub fn spell(&self, name: Name) -> String {
+        match name.ordinal {
+            Some(ordinal) => format!("{}-{ordinal}", self.text(name.base)),
+            None => self.text(name.base).to_owned(),
+        }
+    }
+
+    /// `namespace/name`.
+    pub fn key(&self, name: Name) -> String {
+        format!("{}/{}", self.text(name.namespace), self.spell(name))
+    }
+
+    pub fn claim(&self, id: ClaimId) -> String {
+        self.spell(self.claims[id])
+    }
+
+    pub fn volume(&self, id: VolumeId) -> String {
+        self.spell(self.volumes[id])
+    }
+
+    pub fn pod(&self, id: PodId) -> String {
+        self.spell(self.pods[id])
+    }
+
+    pub fn node(&self, id: NodeId) -> String {
+        self.spell(self.nodes[id])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Interner<I, T> {
+    values: Table<I, T>,
+    ids: FxHashMap<T, I>,
+}
+
+impl<I, T> Default for Interner<I, T> {
+    fn default() -> Self {
+        Self { values: Table::default(), ids: FxHashMap::default() }
+    }
+}
+
+impl<I: Id, T: Clone + Eq + Hash> Interner<I, T> {
+    pub fn find<Q: Eq + Hash + ?Sized>(&self, value: &Q) -> Option<I>
+    where
+        T: std::borrow::Borrow<Q>,
+    {
+        self.ids.get(value).copied()
+    }
+
+    pub fn insert(&mut self, value: T) -> I {
+        let id = self.values.push(value.clone());
+        self.ids.insert(value, id);
+        id
+    }
+}

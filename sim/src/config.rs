@@ -1,0 +1,201 @@
+//! What stays fixed during a run: the Kubernetes release, the resizer's flags, how long things take.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::keyword::same_word;
+use crate::{Duration, keywords, written_as_text};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    pub era: Era,
+    pub resizer: ResizerSettings,
+    pub timing: Timing,
+    pub what_if: WhatIf,
+}
+
+impl Config {
+    /// The resizer's RecoverVolumeExpansionFailure gate.
+    pub fn recovery(&self) -> bool {
+        self.era == Era::V1_34 && self.resizer.recovery.unwrap_or(true)
+    }
+
+    /// The resizer's AnnotateFsResize gate.
+    pub fn annotates_volumes(&self) -> bool {
+        self.era == Era::V1_34 && self.resizer.annotate_fs_resize.unwrap_or(true)
+    }
+}
+
+keywords! {
+    /// A Kubernetes release, with the resizer of its time.
+    #[derive(Default)]
+    pub enum Era {
+        #[default]
+        V1_34 = "1.34" | "v1.34",
+        V1_21 = "1.21" | "v1.21",
+    }
+}
+
+/// The csi-resizer sidecar. The defaults are those of its flags.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+#[schemars(rename = "Resizer")]
+pub struct ResizerSettings {
+    /// Whether it is deployed when the scenario starts.
+    pub running: bool,
+    /// Its own RecoverVolumeExpansionFailure gate. On by default; 1.21 does not have it.
+    pub recovery: Option<bool>,
+    /// Its AnnotateFsResize gate. On by default; 1.21 does not have it.
+    pub annotate_fs_resize: Option<bool>,
+    /// --workers
+    pub workers: u32,
+    /// --kube-api-qps, or `unlimited`.
+    pub qps: Qps,
+    /// --kube-api-burst
+    pub burst: u32,
+    /// --timeout, for each RPC.
+    pub timeout: Duration,
+    /// --retry-interval-start
+    pub retry_interval_start: Duration,
+    /// --retry-interval-max, which is also the wait after an infeasible error.
+    pub retry_interval_max: Duration,
+    /// --resync-period. 0s turns it off.
+    pub resync_period: Duration,
+    /// --handle-volume-inuse-error
+    pub handle_volume_in_use_error: bool,
+}
+
+impl Default for ResizerSettings {
+    fn default() -> Self {
+        Self {
+            running: true,
+            recovery: None,
+            annotate_fs_resize: None,
+            workers: 10,
+            qps: Qps::Limited(5.0),
+            burst: 10,
+            timeout: Duration::from_secs(10),
+            retry_interval_start: Duration::from_secs(1),
+            retry_interval_max: Duration::from_mins(5),
+            resync_period: Duration::from_mins(10),
+            handle_volume_in_use_error: true,
+        }
+    }
+}
+
+/// A client's rate limit, in requests a second.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Qps {
+    Limited(f64),
+    Unlimited,
+}
+
+impl FromStr for Qps {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().parse() {
+            _ if same_word(text, "unlimited") => Ok(Self::Unlimited),
+            Ok(rate) if (0.001..=1e6).contains(&rate) => Ok(Self::Limited(rate)),
+            _ => Err(format!(
+                "`{text}` is not a rate: write `unlimited` or a number from 0.001 to 1000000"
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Qps {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Limited(rate) => rate.fmt(f),
+            Self::Unlimited => f.pad("unlimited"),
+        }
+    }
+}
+
+written_as_text!(Qps, {"anyOf": [{"type": "number", "exclusiveMinimum": 0}, {"type": "string"}]});
+
+/// How long things take. The defaults follow recordings of Kubernetes 1.34.3.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct Timing {
+    /// From a client's decision to the API server's write.
+    pub api_request: Span,
+    /// From the write to the client's having the reply.
+    pub api_reply: Span,
+    /// From the write to a watcher's having the event. It races the reply.
+    pub watch: Span,
+    /// Each way of an RPC.
+    pub rpc: Span,
+    /// The kubelet's periodic pod sync, at which it reads the PV.
+    pub pod_sync: Span,
+    /// From mounted volumes to a running pod.
+    pub pod_start: Span,
+    /// From a pod's deletion to stopped containers, and again from unmounting to its removal.
+    pub pod_stop: Span,
+    /// The period of the node status, for which a detach and a first mount wait.
+    pub node_status: Duration,
+    /// From a crash to the restart.
+    pub restart: Span,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self {
+            api_request: Span::millis(1, 25),
+            api_reply: Span::millis(1, 12),
+            watch: Span::millis(1, 12),
+            rpc: Span::millis(1, 8),
+            pod_sync: Span::millis(60_000, 90_000),
+            pod_start: Span::millis(500, 1600),
+            pod_stop: Span::millis(200, 500),
+            node_status: Duration::from_secs(10),
+            restart: Span::millis(10_000, 10_200),
+        }
+    }
+}
+
+/// A duration that the seed picks between two bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub min: Duration,
+    pub max: Duration,
+}
+
+impl Span {
+    pub const fn millis(min: u64, max: u64) -> Self {
+        Self { min: Duration::from_millis(min), max: Duration::from_millis(max) }
+    }
+}
+
+impl FromStr for Span {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (min, max) = text.split_once("..").unwrap_or((text, text));
+        let span = Self { min: min.parse()?, max: max.parse()? };
+        if span.min > span.max {
+            return Err(format!("`{text}` ends before it begins"));
+        }
+        Ok(span)
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.min == self.max { self.min.fmt(f) } else { write!(f, "{}..{}", self.min, self.max) }
+    }
+}
+
+written_as_text!(Span, {"description": "A duration, or a range such as 60s..90s.", "type": "string"});
+
+/// Behaviour that Kubernetes does not have, for trying out a proposal.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct WhatIf {
+    /// A new pod gets no attachment, and keeps none alive, while its PV is below the request.
+    pub hold_attach: bool,
+}

@@ -1,0 +1,237 @@
+//! Diagnoses of a claim whose next move is the resizer's.
+
+use super::{Case, Cause, Diagnosis, NO_WAY_OUT, Remedy, found, refused, waiting};
+use crate::api::{Attachment, PodPhase};
+use crate::csi::{Refusal, Rpc, Status};
+use crate::resizer::{Life, Slow};
+use crate::{ApiStep, Component, Era, Exit, Failure, Task};
+
+impl Case<'_> {
+    /// What keeps the resizer from its next step, if something does.
+    pub(super) fn resizer_trouble(&self) -> Option<Diagnosis> {
+        let (resizer, cluster) = (&self.parts.resizer, self.cluster);
+        let failure = match resizer.life {
+            Life::Running => resizer.marks(self.id).last_failure,
+            Life::CannotList(failure, _) => Some(failure),
+            life => return Some(self.not_running(life)),
+        };
+        let due = match resizer.marks(self.id).slow {
+            Slow::Until(until) => Some(until),
+            _ => resizer.queue.timer(self.id),
+        };
+        let retry = match resizer.life {
+            Life::Running => self.retry_at(due),
+            _ => ", so its caches never sync and no worker starts".to_owned(),
+        };
+        let Some(failure) = failure.map(|id| cluster.failure(id)) else {
+            return self.short_reply();
+        };
+        self.common_failure(Component::Resizer, failure, &retry).or_else(|| match failure {
+            Failure::InUse => Some(self.in_use("the driver has refused it as in use", true, &retry)),
+            Failure::Rpc(rpc, status) => Some(self.controller_refusal(*rpc, status, &retry)),
+            Failure::Api(ApiStep::UpdateVolume(size), error) if error.code == 422 => {
+                let why = format!("the driver reports a capacity of {size}, which the API server refuses for a PV{retry}");
+                Some(self.wrong_reply(why))
+            }
+            _ => self.short_reply(),
+        })
+    }
+
+    pub(super) fn on_controller(&self) -> Diagnosis {
+        let (resizer, cluster) = (&self.parts.resizer, self.cluster);
+        if let Some(lag) = cluster.lags.iter().find(|lag| resizer.backlog(lag.watched) > 0) {
+            let why = format!("the resizer's watch of {} is {} behind", lag.watched, lag.by);
+            return found(Cause::ApiRefuses, why, Remedy::EndFault, "end the lag");
+        }
+        let resync =
+            cluster.scheduler.pending().find(|pending| pending.task == Task::Resync).map(|p| p.due);
+        let why = if resizer.queue.is_processing(self.id) {
+            "a worker of the resizer has it".to_owned()
+        } else if resizer.queue.is_dirty(self.id) {
+            format!("it is one of {} claims in the resizer's queue", resizer.queue.len())
+        } else if let Some(due) = resizer.queue.timer(self.id) {
+            format!("the resizer's last attempt failed{}", self.retry_at(Some(due)))
+        } else if let Some(due) = resync.filter(|_| resizer.backlog(crate::Watched::Claims) == 0) {
+            format!(
+                "nothing queues it before the resizer's next resync, in {}",
+                (due - cluster.now()).rounded()
+            )
+        } else {
+            "the resizer has not yet seen the edit".to_owned()
+        };
+        waiting(why)
+    }
+
+    fn not_running(&self, life: Life) -> Diagnosis {
+        let restarts = self
+            .cluster
+            .scheduler
+            .pending()
+            .any(|pending| matches!(pending.task, Task::Restart(_)));
+        match life {
+            Life::Exited(exit @ (Exit::NoExpansion | Exit::NoControllerService)) => {
+                let why = format!("the resizer exits at its start, because {exit}");
+                found(
+                    Cause::DriverCannotExpand,
+                    why,
+                    Remedy::DeployDriver,
+                    "deploy a driver that can expand volumes",
+                )
+            }
+            Life::Exited(exit @ Exit::CallFailed(rpc)) if self.cluster.driver.has_fault(rpc) => {
+                found(
+                    Cause::DriverFails,
+                    format!("the resizer exits, because {exit}"),
+                    Remedy::EndFault,
+                    format!("end the fault on {rpc}"),
+                )
+            }
+            _ if restarts || matches!(life, Life::Starting(_)) => {
+                waiting("the resizer is starting".to_owned())
+            }
+            Life::Exited(_) => {
+                self.down(Component::ControllerPlugin, ", and the resizer exits without it")
+            }
+            _ if !self.cluster.is_up(Component::Resizer) => self.down(Component::Resizer, ""),
+            _ => {
+                let why =
+                    "no csi-resizer runs for this driver, so nothing updates the PV".to_owned();
+                found(
+                    Cause::NoResizer,
+                    why,
+                    Remedy::Start(Component::Resizer),
+                    "deploy the csi-resizer sidecar",
+                )
+            }
+        }
+    }
+
+    pub(super) fn down(&self, component: Component, effect: &str) -> Diagnosis {
+        let name = self.cluster.api.catalog().component(component);
+        found(
+            Cause::ComponentDown,
+            format!("{name} is not running{effect}"),
+            Remedy::Start(component),
+            format!("start {name}"),
+        )
+    }
+
+    fn controller_refusal(&self, rpc: Rpc, status: &Status, retry: &str) -> Diagnosis {
+        let why = format!("{}{retry}", refused(rpc, status));
+        let size = self
+            .cluster
+            .driver
+            .true_sizes(self.volume_id, None)
+            .backend
+            .unwrap_or(self.volume.capacity.bytes());
+        let config = &self.cluster.config;
+        match status.refusal {
+            Refusal::Attached => self.in_use("the driver refuses attached volumes", false, retry),
+            Refusal::TooLarge if config.era == Era::V1_21 => self.too_large(why, Err("Kubernetes 1.21 refuses to lower a request")),
+            Refusal::TooLarge if config.recovery() && !status.code.is_final() => {
+                self.too_large(why, Err("that code means the call may still be running, so the resizer ignores a lower request"))
+            }
+            Refusal::TooLarge => self.too_large(why, Ok(())),
+            Refusal::CoolDown => found(Cause::CoolDown, why, Remedy::Wait, "wait for the backend's cool-down to end"),
+            Refusal::NotLarger => {
+                let why = format!("the backend already has {size}, and {why}");
+                let retargets = !config.recovery() || (status.code.is_final() && self.volume.capacity.bytes() <= size);
+                let (remedy, way_out) = match retargets {
+                    true => (Remedy::RaiseRequest(size), format!("request more than {size}")),
+                    false => (Remedy::MendDriver, "have the driver answer OK when the volume is large enough".to_owned()),
+                };
+                found(Cause::RepeatRefused, why, remedy, way_out)
+            }
+            Refusal::NoSecret if self.volume.secrets.controller.is_none() => {
+                let why = format!("the PV has no controllerExpandSecretRef, and {why}");
+                found(Cause::SecretMissing, why, Remedy::ReferToSecret, "add the reference to the PV; a change to the class reaches only new volumes")
+            }
+            Refusal::Unsupported => found(Cause::DriverCannotExpand, why, Remedy::DeployDriver, "move to a driver and backend that can expand this volume"),
+            Refusal::Busy | Refusal::PluginDown | Refusal::NoSecret => waiting(why),
+            _ => found(Cause::DriverFails, why, Remedy::Unknown, NO_WAY_OUT),
+        }
+    }
+
+    /// The resizer's guard counts every pod, while the driver sees only attachments.
+    fn in_use(&self, refusal: &str, guard: bool, retry: &str) -> Diagnosis {
+        let api = &self.cluster.api;
+        let counts = |phase| {
+            phase != PodPhase::Succeeded || (guard && self.cluster.config.era == Era::V1_21)
+        };
+        let mut users = api.pods_of(self.id).filter(|(_, pod)| {
+            counts(pod.phase) && !crate::attacher::is_held(pod, self.cluster) | guard
+        });
+        let Some((id, pod)) =
+            users.find(|(id, pod)| !pod.terminating || self.parts.operators.will_create(*id))
+        else {
+            let attached = api
+                .mounts_of(self.volume_id)
+                .iter()
+                .find(|id| api.placement(**id).attachment != Attachment::Detached);
+            let stuck = attached.and_then(|id| self.node_trouble(*id));
+            return stuck.unwrap_or_else(|| {
+                waiting(format!("the volume was in use at the resizer's last attempt{retry}"))
+            });
+        };
+        let name = api.catalog().pod(id);
+        let holds = match pod.phase {
+            PodPhase::Succeeded => "has completed, but this resizer still counts it,",
+            PodPhase::Pending if guard => "is pending, which the resizer counts as use,",
+            _ => "holds the volume",
+        };
+        let stop = match self.parts.operators.will_create(id) {
+            true => format!("scale pod {name} down, since its owner makes it again at once,"),
+            false => format!("stop pod {name}"),
+        };
+        let way_out = format!("{stop} until the PV has grown, then start it again");
+        found(
+            Cause::VolumeInUse,
+            format!("pod {name} {holds} and {refusal}{retry}"),
+            Remedy::StopPods,
+            way_out,
+        )
+    }
+
+    /// Without a node step, a reply below the target is stored as a success, again and again.
+    fn short_reply(&self) -> Option<Diagnosis> {
+        let reply = self.parts.resizer.marks(self.id).last_reply?;
+        let target = self
+            .claim
+            .allocated
+            .filter(|_| self.cluster.config.recovery())
+            .unwrap_or(self.claim.request)
+            .bytes();
+        let stored =
+            if reply.node_expansion_required { self.volume.capacity } else { self.claim.capacity };
+        let settled =
+            self.claim.status.is_none() && !self.parts.resizer.queue.is_processing(self.id);
+        let truth = self.cluster.driver.size_limit().is_some_and(|limit| limit < target);
+        (reply.capacity < target
+            && reply.capacity == stored.bytes()
+            && (truth || settled)
+            && self.claim.capacity.bytes() >= reply.capacity)
+            .then(|| {
+                self.wrong_reply(format!(
+                    "the driver answers a request for {target} with OK and a capacity of {}",
+                    reply.capacity
+                ))
+            })
+    }
+
+    fn wrong_reply(&self, why: String) -> Diagnosis {
+        if self.cluster.driver.has_fault(Rpc::ControllerExpandVolume) {
+            return found(
+                Cause::WrongReply,
+                why,
+                Remedy::EndFault,
+                "end the fault on ControllerExpandVolume",
+            );
+        }
+        found(
+            Cause::WrongReply,
+            why,
+            Remedy::MendDriver,
+            "have the driver report the real size, and refuse what it cannot make",
+        )
+    }
+}

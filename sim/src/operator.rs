@@ -1,0 +1,190 @@
+//! Whoever owns a pod and makes it again: a StatefulSet, or an operator with a simple rule.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::api::{Claim, ConditionType, Pod, PodPhase, ResizeStatus};
+use crate::canonical::Canonical;
+use crate::cluster::Cluster;
+use crate::{Change, ClaimId, Component, Duration, Instant, PodId, Table, Task, written_as_text};
+
+/// How a pod's owner treats it. The default is a bare pod, which nobody makes again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PodRule {
+    /// It is made again this long after it is gone.
+    pub recreate_after: Option<Duration>,
+    /// It is deleted, to be made again, when it runs and the claim shows this.
+    pub recreate_when: Option<Signal>,
+    /// It is not made while the claim shows this.
+    pub hold_while: Option<Signal>,
+}
+
+/// Something that a claim shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Signal {
+    Condition(ConditionType),
+    Status(ResizeStatus),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Operators {
+    /// Rows exist only up to the last pod that has an owner.
+    owners: Table<PodId, Owner>,
+    /// The pods whose rule looks at a claim.
+    watchers: Table<ClaimId, Vec<PodId>>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Owner {
+    rule: PodRule,
+    template: Option<Pod>,
+    /// A user's pod that waits for the old one of its name to go.
+    successor: bool,
+    alarm: Option<Instant>,
+}
+
+impl Operators {
+    pub fn adopt(&mut self, id: PodId, template: Pod, rule: PodRule, successor: bool) {
+        if rule != PodRule::default() || successor || self.owners.get(id).is_some() {
+            *self.owners.entry(id) =
+                Owner { rule, template: Some(template), successor, alarm: None };
+        }
+        if rule.recreate_when.or(rule.hold_while).is_some()
+            && !self.watchers.entry(template.claim).contains(&id)
+        {
+            self.watchers[template.claim].push(id);
+        }
+    }
+
+    pub fn disown(&mut self, id: PodId) {
+        if self.owners.get(id).is_some() {
+            self.owners[id] = Owner::default();
+        }
+    }
+
+    /// Whether a pod of this name is still to be made.
+    pub fn will_create(&self, id: PodId) -> bool {
+        self.owners.get(id).is_some_and(|owner| owner.successor || owner.recreates())
+    }
+
+    /// The pods that have an owner, with their template and rule.
+    pub fn owned(&self) -> impl Iterator<Item = (PodId, Pod, PodRule)> {
+        self.owners
+            .iter()
+            .filter(|(_, o)| o.recreates())
+            .filter_map(|(id, o)| Some((id, o.template?, o.rule)))
+    }
+
+    pub fn awaits(&self, id: PodId, due: Instant) -> bool {
+        self.owners[id].alarm == Some(due)
+    }
+
+    pub fn observe(&mut self, change: &Change, cluster: &mut Cluster) {
+        match *change {
+            Change::Pod { id, new: None, .. } if self.will_create(id) => {
+                // At once, so that the resizer sees no moment without a pod.
+                match self.owners[id].rule.recreate_after.filter(|after| *after > Duration::ZERO) {
+                    Some(after) if !self.owners[id].successor => self.ring(id, after, cluster),
+                    _ => self.act(id, cluster),
+                }
+            }
+            Change::Pod { id, new: Some(_), .. } => self.look_again(id, cluster),
+            Change::Claim { id: claim, .. } => {
+                for index in 0..self.watchers.get(claim).map_or(0, Vec::len) {
+                    self.look_again(self.watchers[claim][index], cluster);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn look_again(&mut self, id: PodId, cluster: &mut Cluster) {
+        let watches = |owner: &Owner| owner.rule.recreate_when.or(owner.rule.hold_while).is_some();
+        if self.owners.get(id).is_some_and(|owner| watches(owner) && owner.alarm.is_none()) {
+            let delay = cluster.latency(|t| t.watch) + cluster.latency(|t| t.api_request);
+            self.ring(id, delay, cluster);
+        }
+    }
+
+    fn ring(&mut self, id: PodId, delay: Duration, cluster: &mut Cluster) {
+        let due = cluster.now() + delay;
+        cluster.scheduler.ring(&mut self.owners[id].alarm, due, Task::Operator(id));
+    }
+
+    pub fn act(&mut self, id: PodId, cluster: &mut Cluster) {
+        let owner = &mut self.owners[id];
+        owner.alarm = None;
+        let Some(template) = owner.template else { return };
+        let claim = cluster.api.claim(template.claim);
+        let shows = |signal: Option<Signal>| {
+            signal.zip(claim).is_some_and(|(signal, claim)| signal.is_on(claim))
+        };
+        match cluster.api.pod(id) {
+            None if owner.successor => {
+                owner.successor = false;
+                cluster.api.store_pod(Component::User, id, Some(template));
+            }
+            None if owner.recreates() && !shows(owner.rule.hold_while) => {
+                cluster.api.store_pod(Component::Operator, id, Some(template));
+            }
+            Some(&pod)
+                if pod.phase == PodPhase::Running
+                    && !pod.terminating
+                    && shows(owner.rule.recreate_when) =>
+            {
+                cluster.api.store_pod(
+                    Component::Operator,
+                    id,
+                    Some(Pod { terminating: true, ..pod }),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    pub fn canonical(&self, view: &mut Canonical) {
+        self.owners
+            .rows()
+            .for_each(|owner| view.add((owner.rule, owner.template, owner.successor)));
+    }
+}
+
+impl Owner {
+    fn recreates(&self) -> bool {
+        self.rule != PodRule::default()
+    }
+}
+
+impl Signal {
+    pub fn is_on(self, claim: &Claim) -> bool {
+        match self {
+            Self::Condition(kind) => claim.conditions.has(kind),
+            Self::Status(status) => claim.status == Some(status),
+        }
+    }
+}
+
+impl FromStr for Signal {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = ConditionType::from_name(text).map(Self::Condition);
+        found.or(ResizeStatus::from_name(text).map(Self::Status)).ok_or_else(|| {
+            let names = [ConditionType::NAMES, ResizeStatus::NAMES].concat().join(", ");
+            format!(
+                "`{text}` is neither a condition type nor a resize status: write one of {names}"
+            )
+        })
+    }
+}
+
+impl fmt::Display for Signal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Condition(kind) => kind.fmt(f),
+            Self::Status(status) => status.fmt(f),
+        }
+    }
+}
+
+written_as_text!(Signal, {"type": "string", "enum": ([ConditionType::NAMES, ResizeStatus::NAMES].concat())});

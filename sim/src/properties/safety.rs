@@ -1,0 +1,189 @@
+//! The safety properties, checked on each record.
+
+use smallvec::SmallVec;
+
+use super::{Breach, Property};
+use crate::api::{ApiServer, Claim};
+use crate::canonical::Canonical;
+use crate::csi::{Call, Driver, Rpc};
+use crate::{Bytes, Change, ClaimId, Component, Config, Lifecycle, Record, Table};
+
+#[derive(Clone, Debug, Default)]
+pub struct Monitor {
+    claims: Table<ClaimId, Memory>,
+    breaches: Vec<Breach>,
+}
+
+/// What the checks must remember of a claim's past.
+#[derive(Clone, Debug, Default, Hash)]
+struct Memory {
+    requests: SmallVec<[Bytes; 2]>,
+    /// The largest size for which the controller step is done, or is not needed.
+    cleared: Bytes,
+    /// Growth that was ordered for an earlier claim of the volume.
+    inherited: Bytes,
+    syncing: bool,
+}
+
+/// What the checks may look at.
+struct Facts<'a> {
+    id: ClaimId,
+    api: &'a ApiServer,
+    driver: &'a dyn Driver,
+}
+
+impl Monitor {
+    pub fn begin(&mut self, api: &ApiServer) {
+        for id in api.catalog().claims.ids() {
+            let Some((claim, (_, volume))) = api.claim(id).zip(api.volume_of(id)) else { continue };
+            let memory = self.claims.entry(id);
+            memory.requests.extend(
+                claim.allocated.into_iter().chain([claim.request]).map(|size| size.bytes()),
+            );
+            let handed_over =
+                claim.allocated.filter(|_| claim.status.is_none_or(|status| status.is_node_side()));
+            memory.cleared = volume.capacity.max(handed_over.unwrap_or(volume.capacity)).bytes();
+        }
+    }
+
+    pub fn breaches(&self) -> &[Breach] {
+        &self.breaches
+    }
+
+    pub fn observe(
+        &mut self,
+        record: &Record,
+        api: &ApiServer,
+        driver: &dyn Driver,
+        config: &Config,
+    ) {
+        let Some(id) = record.claim else {
+            if let (Component::Resizer, Change::Lifecycle(how)) = (record.by, &record.change) {
+                self.claims
+                    .rows_mut()
+                    .for_each(|memory| memory.syncing &= *how == Lifecycle::Started);
+            }
+            return;
+        };
+        let facts = Facts { id, api, driver };
+        match &record.change {
+            Change::Claim { old, new: Some(new), .. } => {
+                self.check_write(old.as_ref(), new, &facts)
+            }
+            Change::Volume { new: Some(volume), .. } => {
+                if record.by != Component::Resizer || !driver.capabilities().controller_expand {
+                    self.clear(id, volume.capacity.bytes());
+                }
+            }
+            Change::Call { call, result, .. } if call.rpc == Rpc::ControllerExpandVolume => {
+                self.check_controller_call(call, config, &facts);
+                if let Ok(reply) = result {
+                    self.clear(id, call.required.max(reply.capacity));
+                }
+            }
+            Change::Call { call, .. } if call.rpc == Rpc::NodeExpandVolume => {
+                let allocated = api.claim(id).is_some_and(|claim| claim.allocated.is_some());
+                if allocated && call.required > self.claims.entry(id).cleared {
+                    let why = || {
+                        format!(
+                            "a node was asked for {} before the controller step for it",
+                            call.required
+                        )
+                    };
+                    self.breach(Property::NodeFollowsController, &facts, why);
+                }
+            }
+            Change::Backend(_) => self.check_quota(&facts),
+            Change::SyncStarted { .. } => {
+                if std::mem::replace(&mut self.claims.entry(id).syncing, true) {
+                    self.breach(Property::OneWorkerPerClaim, &facts, || {
+                        "two workers sync it at once".to_owned()
+                    });
+                }
+            }
+            Change::SyncEnded { .. } => self.claims.entry(id).syncing = false,
+            _ => {}
+        }
+    }
+
+    fn clear(&mut self, id: ClaimId, size: Bytes) {
+        let memory = self.claims.entry(id);
+        memory.cleared = memory.cleared.max(size);
+    }
+
+    fn check_write(&mut self, old: Option<&Claim>, new: &Claim, facts: &Facts) {
+        let memory = self.claims.entry(facts.id);
+        if !memory.requests.contains(&new.request.bytes()) {
+            memory.requests.push(new.request.bytes());
+        }
+        let Some(volume) = new.volume.filter(|_| new.bound) else { return };
+        let (was, capacity) = (old.filter(|old| old.bound).map(|old| old.capacity), new.capacity);
+        if was.is_none() {
+            memory.inherited = facts.driver.true_sizes(volume, None).ordered;
+        }
+        if let Some(was) = was.filter(|was| capacity < *was) {
+            self.breach(Property::CapacityNeverFalls, facts, || {
+                format!("its capacity fell from {was} to {capacity}")
+            });
+        }
+        if was.is_none_or(|was| capacity > was) {
+            let truth = facts.driver.true_sizes(volume, None);
+            let sizes = [("backend", truth.backend), ("filesystem", truth.filesystem)];
+            let short = sizes
+                .into_iter()
+                .find_map(|(what, size)| Some((what, size.filter(|s| *s < capacity.bytes())?)));
+            if let Some((what, size)) = short {
+                self.breach(Property::CapacityIsReal, facts, || {
+                    format!("its capacity is {capacity}, but the {what} has {size}")
+                });
+            }
+        }
+        if old.is_some_and(|old| new.charge() < old.charge()) {
+            self.check_quota(facts);
+        }
+    }
+
+    fn check_controller_call(&mut self, call: &Call, config: &Config, facts: &Facts) {
+        let size = call.required;
+        if !self.claims.entry(facts.id).requests.contains(&size) {
+            self.breach(Property::OnlyRequestedSizes, facts, || {
+                format!("the resizer asked for {size}, which nobody requested")
+            });
+        }
+        let claim = facts.api.claim(facts.id).filter(|claim| claim.volume == call.volume);
+        if config.recovery()
+            && claim.is_some_and(|claim| claim.allocated.map(|a| a.bytes()) != Some(size))
+        {
+            self.breach(Property::AllocationComesFirst, facts, || {
+                format!("the resizer asked for {size} without recording it first")
+            });
+        }
+        self.check_quota(facts);
+    }
+
+    fn check_quota(&mut self, facts: &Facts) {
+        let Some((claim, (volume, _))) =
+            facts.api.claim(facts.id).zip(facts.api.volume_of(facts.id))
+        else {
+            return;
+        };
+        let (ordered, charge) = (facts.driver.true_sizes(volume, None).ordered, claim.charge());
+        if ordered > charge.max(self.claims.entry(facts.id).inherited) {
+            let why = || {
+                format!("the resizer had the volume grown to {ordered}, but quota counts {charge}")
+            };
+            self.breach(Property::QuotaCoversVolume, facts, why);
+        }
+    }
+
+    fn breach(&mut self, property: Property, facts: &Facts, why: impl FnOnce() -> String) {
+        if self.breaches.iter().all(|earlier| earlier.property != property) {
+            let message = format!("claim {}: {}", facts.api.catalog().claim(facts.id), why());
+            self.breaches.push(Breach { property, claim: facts.id, message, cause: None });
+        }
+    }
+
+    pub(crate) fn canonical(&self, view: &mut Canonical) {
+        view.add(&self.claims);
+    }
+}

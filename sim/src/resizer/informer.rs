@@ -1,0 +1,257 @@
+//! The resizer's view of the cluster: three watches, their caches, and what they put in the queue.
+
+use super::startup::RELIST;
+use super::{Life, Plan, Resizer};
+use crate::api::{Claim, Pod, PodPhase, Request, Verb, Volume};
+use crate::canonical::Canonical;
+use crate::cluster::Cluster;
+use crate::scheduler::Feed;
+use crate::{
+    Change, ClaimId, Component, Config, Duration, Era, Instant, Row, Table, Task, VolumeId, Watched,
+};
+
+#[derive(Clone, Debug)]
+pub(super) struct Informer {
+    claims: Table<ClaimId, CachedClaim>,
+    volumes: Table<VolumeId, Option<Volume>>,
+    claim_events: Feed<(ClaimId, Option<Claim>)>,
+    volume_events: Feed<(VolumeId, Option<Volume>)>,
+    /// Whether a pod began or ceased to use the claim.
+    pod_events: Feed<(ClaimId, bool)>,
+    /// The claims that a resync might find work for. Syncing any other would do nothing, so a
+    /// resync skips those, and an idle resizer has no resync pending at all.
+    unsettled: Vec<ClaimId>,
+    started: Instant,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct CachedClaim {
+    claim: Option<Claim>,
+    /// `inUsePVCStore`: the pods that name it.
+    users: u32,
+    unsettled: bool,
+}
+
+impl Informer {
+    pub fn new() -> Self {
+        Self {
+            claims: Table::default(),
+            volumes: Table::default(),
+            claim_events: Feed::new(Task::Watch(Watched::Claims)),
+            volume_events: Feed::new(Task::Watch(Watched::Volumes)),
+            pod_events: Feed::new(Task::Watch(Watched::Pods)),
+            unsettled: Vec::new(),
+            started: Instant::START,
+        }
+    }
+
+    pub fn claim(&self, id: ClaimId) -> Option<&Claim> {
+        self.claims.get(id)?.claim.as_ref()
+    }
+
+    pub fn volume(&self, id: VolumeId) -> Option<&Volume> {
+        self.volumes.get(id)?.as_ref()
+    }
+
+    pub fn is_used(&self, id: ClaimId) -> bool {
+        self.claims.get(id).is_some_and(|cached| cached.users > 0)
+    }
+
+    /// The resizer puts the reply to a patch into the informer's store without comparing versions.
+    pub fn store_claim(&mut self, id: ClaimId, claim: Claim) {
+        self.claims.entry(id).claim = Some(claim);
+    }
+
+    pub fn store_volume(&mut self, id: VolumeId, volume: Volume) {
+        *self.volumes.entry(id) = Some(volume);
+    }
+
+    pub fn unsettle(&mut self, id: ClaimId, cluster: &mut Cluster) {
+        let period = cluster.config.resizer.resync_period;
+        if period == Duration::ZERO || std::mem::replace(&mut self.claims.entry(id).unsettled, true)
+        {
+            return;
+        }
+        if self.unsettled.is_empty() {
+            cluster
+                .scheduler
+                .at(cluster.now().next_tick(period, self.started.elapsed()), Task::Resync);
+        }
+        self.unsettled.push(id);
+    }
+
+    pub fn canonical(&self, view: &mut Canonical) {
+        for cached in self.claims.rows() {
+            view.claim(cached.claim.as_ref());
+            view.add(cached.users);
+        }
+        self.volumes.rows().for_each(|volume| view.volume(volume.as_ref()));
+        for (id, claim) in self.claim_events.iter() {
+            view.add(id);
+            view.claim(claim.as_ref());
+        }
+        for (id, volume) in self.volume_events.iter() {
+            view.add(id);
+            view.volume(volume.as_ref());
+        }
+        self.pod_events.iter().for_each(|event| view.add(event));
+    }
+}
+
+impl Resizer {
+    /// The initial list, whose add events queue every claim.
+    pub(super) fn fill_caches(&mut self, cluster: &mut Cluster) {
+        let (api, informer) = (&cluster.api, &mut self.informer);
+        informer.started = cluster.now();
+        for id in api.catalog().volumes.ids() {
+            *informer.volumes.entry(id) = api.volume(id).copied();
+        }
+        for id in api.catalog().claims.ids() {
+            let users = api.pods_of(id).filter(|(_, pod)| uses(Some(pod), &cluster.config)).count();
+            *informer.claims.entry(id) = CachedClaim {
+                claim: api.claim(id).copied(),
+                users: users as u32,
+                unsettled: false,
+            };
+            self.marks.entry(id);
+        }
+        for id in api.catalog().claims.ids() {
+            if self.has_work(id, &cluster.config) {
+                self.queue.add(id, cluster.now());
+            }
+        }
+    }
+
+    /// Puts a write on its way to the informer.
+    pub fn observe(&mut self, change: &Change, cluster: &mut Cluster) {
+        if self.life != Life::Running {
+            return;
+        }
+        match *change {
+            Change::Claim { id, new, .. } => {
+                let delay = watch_delay(Watched::Claims, cluster);
+                self.informer.claim_events.push(&mut cluster.scheduler, delay, (id, new));
+            }
+            Change::Volume { id, new, .. } => {
+                let delay = watch_delay(Watched::Volumes, cluster);
+                self.informer.volume_events.push(&mut cluster.scheduler, delay, (id, new));
+            }
+            Change::Pod { old, new, .. } => {
+                let before = uses(old.as_ref(), &cluster.config);
+                let after = uses(new.as_ref(), &cluster.config);
+                if let Some(pod) = new.or(old).filter(|_| before != after) {
+                    let delay = watch_delay(Watched::Pods, cluster);
+                    self.informer.pod_events.push(
+                        &mut cluster.scheduler,
+                        delay,
+                        (pod.claim, after),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn release_watch(&mut self, watched: Watched, cluster: &mut Cluster) {
+        match watched {
+            Watched::Claims => self.informer.claim_events.release(&mut cluster.scheduler),
+            Watched::Volumes => self.informer.volume_events.release(&mut cluster.scheduler),
+            Watched::Pods => self.informer.pod_events.release(&mut cluster.scheduler),
+        }
+    }
+
+    /// How many events of a watch have not reached the informer.
+    pub fn backlog(&self, watched: Watched) -> usize {
+        match watched {
+            Watched::Claims => self.informer.claim_events.iter().len(),
+            Watched::Volumes => self.informer.volume_events.iter().len(),
+            Watched::Pods => self.informer.pod_events.iter().len(),
+        }
+    }
+
+    pub(super) fn handle_watch_event(&mut self, watched: Watched, cluster: &mut Cluster) {
+        let informer = &mut self.informer;
+        match watched {
+            Watched::Claims => {
+                if let Some((id, new)) = informer.claim_events.pop(&mut cluster.scheduler) {
+                    self.handle_claim_event(id, new, cluster);
+                }
+            }
+            Watched::Volumes => {
+                let Some((id, new)) = informer.volume_events.pop(&mut cluster.scheduler) else {
+                    return;
+                };
+                *informer.volumes.entry(id) = new;
+                if let Some((claim, _)) = new.and_then(|volume| volume.claim_ref) {
+                    informer.unsettle(claim, cluster);
+                }
+            }
+            Watched::Pods => {
+                let Some((claim, began)) = informer.pod_events.pop(&mut cluster.scheduler) else {
+                    return;
+                };
+                let users = &mut informer.claims.entry(claim).users;
+                *users = if began { *users + 1 } else { users.saturating_sub(1) };
+            }
+        }
+    }
+
+    /// `addPVC`, `updatePVC` and `deletePVC`.
+    fn handle_claim_event(&mut self, id: ClaimId, new: Option<Claim>, cluster: &mut Cluster) {
+        let old = std::mem::replace(&mut self.informer.claims.entry(id).claim, new);
+        self.marks.entry(id);
+        let Some(new) = new else { return self.queue.forget(id) };
+        self.informer.unsettle(id, cluster);
+        // The event of its own write looks like a resync if the reply was stored first.
+        let echo = old.is_some_and(|old| old.version == new.version);
+        if echo {
+            cluster.coverage.reach(Row::Echo);
+        }
+        let triggers = |old: Claim| {
+            new.request > old.request
+                || new.storage_resizer != old.storage_resizer
+                || (cluster.config.era == Era::V1_34 && new.capacity > old.capacity)
+                || (cluster.config.recovery()
+                    && (new.request < old.request || new.status != old.status))
+        };
+        if echo || old.is_none_or(triggers) {
+            self.queue.add(id, cluster.now());
+        }
+    }
+
+    pub(super) fn resync(&mut self, cluster: &mut Cluster) {
+        for id in std::mem::take(&mut self.informer.unsettled) {
+            self.informer.claims[id].unsettled = false;
+            if self.has_work(id, &cluster.config) || self.queue.num_requeues(id) > 0 {
+                self.queue.add(id, cluster.now());
+            }
+        }
+    }
+
+    /// The claims for which the next resync would start a sync that does something.
+    pub fn awaiting_resync(&self, config: &Config) -> impl Iterator<Item = ClaimId> {
+        self.informer.unsettled.iter().copied().filter(|id| self.has_work(*id, config))
+    }
+
+    fn has_work(&self, id: ClaimId, config: &Config) -> bool {
+        self.plan_from_cache(id, config).0 != Plan::Nothing
+    }
+}
+
+/// Whether the in-use guard counts a pod. From v1.4 on, one that has terminated does not count.
+fn uses(pod: Option<&Pod>, config: &Config) -> bool {
+    config.resizer.handle_volume_in_use_error
+        && pod.is_some_and(|pod| config.era == Era::V1_21 || pod.phase != PodPhase::Succeeded)
+}
+
+/// A reflector that may not watch falls back on listing again after each backoff.
+fn watch_delay(watched: Watched, cluster: &mut Cluster) -> Duration {
+    let lag =
+        cluster.lags.iter().find(|lag| lag.watched == watched).map_or(Duration::ZERO, |lag| lag.by);
+    let request = Request::new(Verb::Watch, watched.into());
+    let refused = cluster
+        .api_faults
+        .iter()
+        .any(|f| f.times.is_none() && f.matches(Component::Resizer, request));
+    lag + if refused { cluster.jitter(|_| RELIST) } else { cluster.latency(|t| t.watch) }
+}

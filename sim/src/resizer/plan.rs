@@ -1,0 +1,101 @@
+//! What a sync does with a claim: the decision tables of `syncPVC` and `expandAndRecover`.
+
+use super::Resizer;
+use crate::api::{Claim, ConditionType, ResizeStatus, Volume, VolumeSource};
+use crate::{ClaimId, Config, Era, Quantity, Row};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Plan {
+    Nothing,
+    /// Fail, and try again after a backoff.
+    AwaitVolume,
+    RemoveAnnotation,
+    Expand(Quantity),
+}
+
+impl Resizer {
+    /// `syncPVC`, which sees only the cache.
+    pub(super) fn plan_from_cache(&self, id: ClaimId, config: &Config) -> (Plan, Row) {
+        let Some((claim, volume)) = self.informer.claim(id).and_then(|c| Some((c, c.volume?)))
+        else {
+            return (Plan::Nothing, Row::NothingRequested);
+        };
+        match self.informer.volume(volume) {
+            // Before v2.0 the claim was dropped until the next resync.
+            None if config.era == Era::V1_21 => (Plan::Nothing, Row::VolumeNotCached),
+            None => (Plan::AwaitVolume, Row::VolumeNotCached),
+            Some(volume)
+                if config.annotates_volumes()
+                    && volume.pre_resize_capacity.is_some()
+                    && claim.capacity >= volume.capacity =>
+            {
+                (Plan::RemoveAnnotation, Row::RemoveAnnotation)
+            }
+            Some(volume) => self.plan(id, claim, volume, config),
+        }
+    }
+
+    pub fn plan(
+        &self,
+        id: ClaimId,
+        claim: &Claim,
+        volume: &Volume,
+        config: &Config,
+    ) -> (Plan, Row) {
+        // Leftover status and conditions are not cleaned up here.
+        if !claim.bound || claim.request <= claim.capacity {
+            return (Plan::Nothing, Row::NothingRequested);
+        }
+        let supported = volume.source == VolumeSource::Csi || claim.storage_resizer;
+        if !supported || volume.claim_ref != Some((id, claim.uid)) {
+            return (Plan::Nothing, Row::NotOurs);
+        }
+        let pending = claim.conditions.has(ConditionType::FileSystemResizePending);
+        match (config.recovery(), volume.capacity >= claim.request) {
+            (true, grown) => self.choose_target(id, claim, volume, grown),
+            (false, true) if pending => (Plan::Nothing, Row::LegacyWaitsForNode),
+            (false, _) => (Plan::Expand(claim.request), Row::LegacyExpands),
+        }
+    }
+
+    /// The two `switch` statements of `expandAndRecover` (KEP-1790). `grown` is whether the PV
+    /// already covers the request.
+    fn choose_target(
+        &self,
+        id: ClaimId,
+        claim: &Claim,
+        volume: &Volume,
+        grown: bool,
+    ) -> (Plan, Row) {
+        use ResizeStatus::*;
+        let allocation = claim.allocated.unwrap_or(claim.request);
+        let (requested, allocated) = (Plan::Expand(claim.request), Plan::Expand(allocation));
+        match claim.status {
+            None if !grown => (requested, Row::NewRequest),
+            // The cause of the livelock after a driver has rounded up.
+            None if claim.allocated.is_some() => (allocated, Row::RepeatAllocation),
+            None if claim.conditions.has(ConditionType::FileSystemResizePending) => {
+                (Plan::Nothing, Row::PendingWithoutStatus)
+            }
+            None => (requested, Row::FirstAllocation),
+            Some(ControllerResizeInProgress) if !grown && self.marks(id).final_error => {
+                (requested, Row::RetargetAfterFinal)
+            }
+            Some(ControllerResizeInProgress) => (allocated, Row::KeepTarget),
+            Some(ControllerResizeInfeasible) if !grown => (requested, Row::RetargetAfterInfeasible),
+            Some(ControllerResizeInfeasible) => (allocated, Row::InfeasibleButGrown),
+            Some(NodeResizePending | NodeResizeInProgress)
+                if grown || volume.capacity >= allocation =>
+            {
+                (Plan::Nothing, Row::WaitsForNode)
+            }
+            Some(NodeResizePending | NodeResizeInProgress) => {
+                (allocated, Row::VolumeBelowAllocation)
+            }
+            Some(NodeResizeInfeasible) if grown && (self.trivial || claim.allocated.is_none()) => {
+                (requested, Row::NodeInfeasibleRetargets)
+            }
+            Some(NodeResizeInfeasible) => (allocated, Row::NodeInfeasibleRepeats),
+        }
+    }
+}

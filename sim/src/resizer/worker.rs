@@ -1,0 +1,445 @@
+//! One sync of one claim, a request at a time: `resizePVC` for the legacy flow, and
+//! `expandAndRecover` with `callResizeOnPlugin` for the recovery flow.
+
+use super::{Life, Plan, Resizer, Slow};
+use crate::api::{Claim, ConditionType, Conditions, Reason, ResizeStatus, Volume};
+use crate::canonical::Canonical;
+use crate::cluster::Cluster;
+use crate::csi::{Call, Code, Reply, Rpc};
+use crate::{
+    ApiStep, Change, ClaimId, Component, Duration, Era, Failure, FailureId, Instant, Quantity, Row,
+    Task, VolumeId, WorkerId,
+};
+
+/// A sync under way. It works on its own copies, which only replies to its patches refresh.
+#[derive(Clone, Debug)]
+pub(super) struct Sync {
+    id: ClaimId,
+    claim: Claim,
+    volume_id: VolumeId,
+    volume: Volume,
+    /// The reply to its last patch of the PV.
+    patched_volume: Volume,
+    target: Quantity,
+    step: Step,
+    /// When the step's request was built, which is before it waited for the rate limit.
+    built: Instant,
+    /// Set once the step's request has been served, while its reply travels.
+    outcome: Option<Result<Reply, FailureId>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Step {
+    RemoveAnnotation,
+    MarkResizing,
+    GetSecret,
+    GetCapabilities,
+    Expand,
+    MarkFailed(FailureId),
+    UpdateVolume(Reply),
+    MarkPending,
+    MarkFinished(Reply),
+}
+
+/// What follows a decision.
+enum Next {
+    Send(Step),
+    Succeed,
+    Fail(FailureId),
+    /// `DelayRetryError`, which does not count as a failure.
+    RetryAt(Instant),
+}
+
+impl Resizer {
+    /// Hands queued claims to idle workers.
+    pub(super) fn dispatch(&mut self, cluster: &mut Cluster) {
+        let workers = u64::from(cluster.config.resizer.workers);
+        while self.life == Life::Running && self.queue.metrics().processing < workers {
+            let Some((id, waited)) = self.queue.get(cluster.now()) else { return };
+            cluster.api.note(Component::Resizer, Some(id), Change::SyncStarted { waited });
+            self.begin_sync(id, cluster);
+        }
+    }
+
+    fn begin_sync(&mut self, id: ClaimId, cluster: &mut Cluster) {
+        let (plan, row) = self.plan_from_cache(id, &cluster.config);
+        let objects = self
+            .informer
+            .claim(id)
+            .and_then(|c| Some((*c, c.volume?, *self.informer.volume(c.volume?)?)));
+        let Some((claim, volume_id, volume)) = objects.filter(|_| plan != Plan::Nothing) else {
+            cluster.coverage.reach(row);
+            let next = match plan {
+                Plan::AwaitVolume => {
+                    Next::Fail(cluster.api.intern_failure(Failure::VolumeNotCached))
+                }
+                _ => Next::Succeed,
+            };
+            return self.end_sync(id, next, cluster);
+        };
+        let (step, built) = (Step::MarkResizing, cluster.now());
+        let mut sync = Sync {
+            id,
+            claim,
+            volume_id,
+            volume,
+            patched_volume: volume,
+            target: claim.request,
+            step,
+            built,
+            outcome: None,
+        };
+        match self.follow(&mut sync, (plan, row), cluster) {
+            Next::Send(step) => {
+                let worker = self.idle_workers.pop().unwrap_or_else(|| self.workers.push(None));
+                self.send(worker, sync, step, cluster);
+            }
+            next => self.end_sync(id, next, cluster),
+        }
+    }
+
+    fn follow(&mut self, sync: &mut Sync, (plan, row): (Plan, Row), cluster: &mut Cluster) -> Next {
+        cluster.coverage.reach(row);
+        sync.target = match plan {
+            Plan::Expand(target) => target,
+            Plan::RemoveAnnotation => return Next::Send(Step::RemoveAnnotation),
+            Plan::Nothing | Plan::AwaitVolume => return Next::Succeed,
+        };
+        if cluster.config.recovery() {
+            // Membership is tested before the entry is added, so the first infeasible answer is
+            // followed by one more call at once.
+            let slow = &mut self.marks.entry(sync.id).slow;
+            let was = *slow;
+            if was == Slow::No
+                && sync.claim.status == Some(ResizeStatus::ControllerResizeInfeasible)
+            {
+                let until = cluster.now() + cluster.config.resizer.retry_interval_max;
+                *slow = Slow::Until(until);
+                cluster.scheduler.at(until, Task::SlowSet(sync.id));
+            }
+            if let (Slow::Until(until), true) = (was, sync.repeats_allocation()) {
+                cluster.coverage.reach(Row::SlowRetry);
+                return Next::RetryAt(until);
+            }
+        }
+        Next::Send(Step::MarkResizing)
+    }
+
+    fn send(&mut self, worker: WorkerId, sync: Sync, step: Step, cluster: &mut Cluster) {
+        let delay = if matches!(step, Step::GetCapabilities | Step::Expand) {
+            cluster.latency(|t| t.rpc)
+        } else {
+            let throttled = self.client.throttle(cluster);
+            self.throttled = self.throttled + throttled;
+            throttled + cluster.latency(|t| t.api_request)
+        };
+        self.workers[worker] = Some(Sync { step, built: cluster.now(), outcome: None, ..sync });
+        cluster.scheduler.after(delay, Task::Worker(worker));
+    }
+
+    pub(super) fn continue_sync(&mut self, worker: WorkerId, cluster: &mut Cluster) {
+        let Some(sync) = &mut self.workers[worker] else { return };
+        let Some(outcome) = sync.outcome else {
+            let (outcome, delay) = sync.perform(cluster);
+            sync.outcome = Some(outcome);
+            return cluster.scheduler.after(delay, Task::Worker(worker));
+        };
+        let Some(mut sync) = self.workers[worker].take() else { return };
+        let next = match outcome {
+            Ok(reply) => self.handle_reply(&mut sync, reply, cluster),
+            Err(failure) => self.handle_failure(&sync, failure, cluster),
+        };
+        if let Next::Send(step) = next {
+            return self.send(worker, sync, step, cluster);
+        }
+        self.idle_workers.push(worker);
+        self.marks.entry(sync.id).last_failure = None;
+        self.end_sync(sync.id, next, cluster);
+    }
+
+    fn handle_reply(&mut self, sync: &mut Sync, reply: Reply, cluster: &mut Cluster) -> Next {
+        match sync.step {
+            Step::RemoveAnnotation => {
+                // The sync goes on with the PV as it was, so it will not write the annotation anew.
+                self.informer.store_volume(sync.volume_id, sync.patched_volume);
+                let plan = self.plan(sync.id, &sync.claim, &sync.volume, &cluster.config);
+                self.follow(sync, plan, cluster)
+            }
+            Step::MarkResizing => {
+                self.informer.store_claim(sync.id, sync.claim);
+                self.pass_guard(sync, cluster)
+            }
+            Step::GetSecret => Next::Send(Step::GetCapabilities),
+            Step::GetCapabilities => Next::Send(Step::Expand),
+            Step::Expand => self.handle_expanded(sync.id, reply),
+            Step::MarkFailed(failure) => {
+                self.informer.store_claim(sync.id, sync.claim);
+                self.fail_with_event(sync.id, failure, cluster)
+            }
+            Step::UpdateVolume(reply) => {
+                self.informer.store_volume(sync.volume_id, sync.patched_volume);
+                let node_step = reply.node_expansion_required;
+                cluster.coverage.reach(if node_step {
+                    Row::NodeStepRequired
+                } else {
+                    Row::NoNodeStep
+                });
+                Next::Send(if node_step { Step::MarkPending } else { Step::MarkFinished(reply) })
+            }
+            Step::MarkPending | Step::MarkFinished(_) => {
+                self.informer.store_claim(sync.id, sync.claim);
+                let pending = sync.step == Step::MarkPending;
+                let reason = if pending {
+                    Reason::FileSystemResizeRequired
+                } else {
+                    Reason::VolumeResizeSuccessful
+                };
+                self.emit(sync.id, reason, None, cluster);
+                Next::Succeed
+            }
+        }
+    }
+
+    /// The guard knows only pods, and not whether the volume is attached.
+    fn pass_guard(&mut self, sync: &Sync, cluster: &mut Cluster) -> Next {
+        let marks = self.marks.entry(sync.id);
+        if marks.in_use_error == Some(sync.claim.uid) && self.informer.is_used(sync.id) {
+            cluster.coverage.reach(Row::InUseGuard);
+            let failure = cluster.api.intern_failure(Failure::InUse);
+            return self.fail_with_event(sync.id, failure, cluster);
+        }
+        marks.in_use_error = None;
+        self.emit(sync.id, Reason::Resizing, None, cluster);
+        if self.trivial {
+            self.handle_expanded(
+                sync.id,
+                Reply { capacity: sync.target.bytes(), node_expansion_required: true },
+            )
+        } else if sync.volume.secrets.controller.is_some() {
+            Next::Send(Step::GetSecret)
+        } else {
+            Next::Send(Step::GetCapabilities)
+        }
+    }
+
+    fn handle_expanded(&mut self, id: ClaimId, reply: Reply) -> Next {
+        let marks = self.marks.entry(id);
+        (marks.final_error, marks.slow, marks.last_reply) = (false, Slow::No, Some(reply));
+        Next::Send(Step::UpdateVolume(reply))
+    }
+
+    fn handle_failure(&mut self, sync: &Sync, failure: FailureId, cluster: &mut Cluster) -> Next {
+        match sync.step {
+            Step::RemoveAnnotation | Step::MarkResizing => Next::Fail(failure),
+            Step::GetSecret | Step::GetCapabilities | Step::Expand => {
+                self.classify(sync, failure, cluster)
+            }
+            _ => {
+                // Only the legacy flow of v1.11 and later keeps quiet about a conflict.
+                let conflict =
+                    matches!(cluster.failure(failure), Failure::Api(_, error) if error.code == 409);
+                if conflict && cluster.config.era == Era::V1_34 && !cluster.config.recovery() {
+                    return Next::Fail(failure);
+                }
+                self.fail_with_event(sync.id, failure, cluster)
+            }
+        }
+    }
+
+    /// An error that is not a status of the expansion call itself counts as uncertain.
+    fn classify(&mut self, sync: &Sync, failure: FailureId, cluster: &mut Cluster) -> Next {
+        let code = cluster.code_of(failure, Rpc::ControllerExpandVolume);
+        let marks = self.marks.entry(sync.id);
+        if code == Some(Code::FailedPrecondition) {
+            marks.in_use_error = Some(sync.claim.uid);
+        }
+        if cluster.config.recovery() {
+            marks.final_error = code.is_some_and(Code::is_final);
+            if code.is_some_and(Code::is_infeasible) {
+                cluster.coverage.reach(Row::ControllerInfeasible);
+                return Next::Send(Step::MarkFailed(failure));
+            }
+            marks.slow = Slow::No;
+            if marks.final_error {
+                cluster.coverage.reach(Row::ControllerFinal);
+                return Next::Send(Step::MarkFailed(failure));
+            }
+            cluster.coverage.reach(Row::ControllerUncertain);
+        }
+        self.fail_with_event(sync.id, failure, cluster)
+    }
+
+    fn fail_with_event(&mut self, id: ClaimId, failure: FailureId, cluster: &mut Cluster) -> Next {
+        self.emit(id, Reason::VolumeResizeFailed, Some(failure), cluster);
+        Next::Fail(failure)
+    }
+
+    /// The end of `syncPVCs`.
+    fn end_sync(&mut self, id: ClaimId, next: Next, cluster: &mut Cluster) {
+        let now = cluster.now();
+        let timer = match next {
+            Next::Fail(failure) => {
+                self.marks.entry(id).last_failure = Some(failure);
+                self.queue.add_rate_limited(id, now)
+            }
+            Next::RetryAt(until) => {
+                self.queue.add_after(id, (until - now).max(Duration::from_micros(1)), now)
+            }
+            Next::Succeed | Next::Send(_) => {
+                self.queue.forget(id);
+                None
+            }
+        };
+        if let Some(due) = timer {
+            cluster.scheduler.at(due, Task::Retry(id));
+        }
+        self.queue.done(id, now);
+        self.informer.unsettle(id, cluster);
+        cluster.api.note(
+            Component::Resizer,
+            Some(id),
+            Change::SyncEnded { failed: matches!(next, Next::Fail(_)) },
+        );
+    }
+
+    /// Whether no other component could tell if this worker's next move came sooner or later.
+    pub fn moves_unseen(&self, worker: WorkerId) -> bool {
+        self.workers[worker].as_ref().is_some_and(|sync| match sync.step {
+            Step::GetCapabilities => true,
+            Step::GetSecret | Step::Expand => sync.outcome.is_some(),
+            _ => false,
+        })
+    }
+}
+
+impl Sync {
+    fn repeats_allocation(&self) -> bool {
+        self.claim.allocated == Some(self.target)
+    }
+
+    /// Serves the step's request. Returns the outcome and how long it travels.
+    fn perform(&mut self, cluster: &mut Cluster) -> (Result<Reply, FailureId>, Duration) {
+        let timeout = cluster.config.resizer.timeout;
+        let call = |rpc| Call { timeout, ..Call::new(rpc, Some(self.volume_id)) };
+        let secret = self.volume.secrets.controller;
+        let result = match self.step {
+            Step::GetCapabilities => {
+                return cluster.call(Component::Resizer, call(Rpc::ControllerGetCapabilities));
+            }
+            Step::Expand => {
+                let call = Call {
+                    required: self.target.bytes(),
+                    secret,
+                    ..call(Rpc::ControllerExpandVolume)
+                };
+                return cluster.call(Component::Resizer, call);
+            }
+            Step::GetSecret => {
+                secret.map_or(Ok(()), |id| cluster.get_secret(Component::Resizer, self.id, id))
+            }
+            Step::RemoveAnnotation => {
+                let wants = Volume { pre_resize_capacity: None, ..self.volume };
+                self.patch_volume(ApiStep::RemoveAnnotation, &wants, cluster)
+            }
+            Step::UpdateVolume(reply) => {
+                let mut wants = Volume { capacity: reply.capacity.into(), ..self.volume };
+                if cluster.config.annotates_volumes() && reply.node_expansion_required {
+                    wants.pre_resize_capacity.get_or_insert(self.claim.capacity);
+                }
+                self.patch_volume(ApiStep::UpdateVolume(reply.capacity), &wants, cluster)
+            }
+            _ => self.patch_claim(cluster),
+        };
+        (result.map(|()| Reply::default()), cluster.latency(|t| t.api_reply))
+    }
+
+    fn patch_volume(
+        &mut self,
+        step: ApiStep,
+        wants: &Volume,
+        cluster: &mut Cluster,
+    ) -> Result<(), FailureId> {
+        self.patched_volume = cluster.try_step(Component::Resizer, step, Some(self.id), |api| {
+            let proposed = api.existing_volume(self.volume_id)?.patched(&self.volume, wants);
+            api.update_volume(Component::Resizer, self.volume_id, &proposed, false)
+        })?;
+        Ok(())
+    }
+
+    fn patch_claim(&mut self, cluster: &mut Cluster) -> Result<(), FailureId> {
+        let (step, wants) = self.wanted_claim(cluster);
+        let checked = step != ApiStep::MarkFailed;
+        self.claim = cluster.try_step(Component::Resizer, step, Some(self.id), |api| {
+            api.patch_claim_status(Component::Resizer, self.id, (&self.claim, &wants), checked)
+        })?;
+        Ok(())
+    }
+
+    /// The `mark...` functions of `controller.go` and `resize_status.go`.
+    fn wanted_claim(&self, cluster: &Cluster) -> (ApiStep, Claim) {
+        let recovery = cluster.config.recovery();
+        let mut wants = self.claim;
+        if !recovery {
+            wants.conditions = Conditions::default();
+        }
+        let step = match self.step {
+            Step::MarkFailed(failure) => {
+                wants.conditions.stamp(
+                    ConditionType::ControllerResizeError,
+                    self.built,
+                    Some(failure),
+                );
+                if cluster
+                    .code_of(failure, Rpc::ControllerExpandVolume)
+                    .is_some_and(Code::is_infeasible)
+                {
+                    wants.status = Some(ResizeStatus::ControllerResizeInfeasible);
+                }
+                return (ApiStep::MarkFailed, wants);
+            }
+            Step::MarkFinished(reply) => {
+                (wants.capacity, wants.conditions) = (reply.capacity.into(), Conditions::default());
+                wants.status = wants.status.filter(|_| !recovery);
+                ApiStep::MarkFinished
+            }
+            Step::MarkPending => {
+                wants.conditions.stamp(ConditionType::FileSystemResizePending, self.built, None);
+                wants.status =
+                    if recovery { Some(ResizeStatus::NodeResizePending) } else { wants.status };
+                ApiStep::MarkPending
+            }
+            _ => {
+                // A repeat leaves the status as it is, even unset or infeasible.
+                if recovery && !self.repeats_allocation() {
+                    wants.allocated = Some(self.target);
+                    wants.status = Some(ResizeStatus::ControllerResizeInProgress);
+                    wants.conditions = Conditions::default();
+                }
+                wants.conditions.stamp(ConditionType::Resizing, self.built, None);
+                ApiStep::MarkResizing
+            }
+        };
+        if recovery {
+            wants.node_expansion_not_required = step == ApiStep::MarkFinished;
+        }
+        (step, wants)
+    }
+
+    pub fn canonical(&self, view: &mut Canonical) {
+        view.claim(Some(&self.claim));
+        view.volume(Some(&self.volume));
+        view.add((
+            self.id,
+            self.target,
+            std::mem::discriminant(&self.step),
+            self.outcome.map(Result::ok),
+        ));
+        view.volume(Some(&self.patched_volume));
+        view.failure(self.outcome.and_then(Result::err));
+        match self.step {
+            Step::MarkFailed(failure) => view.failure(Some(failure)),
+            Step::UpdateVolume(reply) | Step::MarkFinished(reply) => view.add(reply),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Who moves next, and all chance. Nothing else in the model draws a random number.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use crate::csi::Timer;
+use crate::{ClaimId, Component, Duration, Instant, MountId, PodId, Span, WorkerId, keywords};
+
+/// One thing that a component is waiting to do. Doing it makes at most one API request or RPC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Task {
+    /// The next step of the resizer's start-up.
+    ResizerStart,
+    /// The resizer's informer takes the next event of a watch.
+    Watch(Watched),
+    /// A worker's request arrives, or its reply does.
+    Worker(WorkerId),
+    Retry(ClaimId),
+    /// A claim's entry in the slow set expires, or is swept away.
+    SlowSet(ClaimId),
+    Resync,
+    SendEvent,
+    /// The kubelet syncs a pod.
+    Pod(PodId),
+    /// The kubelet starts or continues an operation on a volume.
+    Mount(MountId),
+    NodeStatus(MountId),
+    Attacher(MountId),
+    ExpandController,
+    ClaimProtection(ClaimId),
+    QuotaController,
+    Operator(PodId),
+    Restart(Component),
+    Driver(Timer),
+}
+
+keywords! {
+    /// What the resizer watches.
+    pub enum Watched {
+        Claims = "persistentvolumeclaims" | "persistentvolumeclaim" | "pvc",
+        Volumes = "persistentvolumes" | "persistentvolume" | "pv",
+        Pods = "pods" | "pod",
+    }
+}
+
+/// The clock and the pending tasks. Tasks that are due together run in the order they were added.
+#[derive(Clone, Debug)]
+pub struct Scheduler {
+    now: Instant,
+    agenda: BinaryHeap<Reverse<Pending>>,
+    added: u64,
+    rng: Rng,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pending {
+    pub due: Instant,
+    /// How many tasks were added before this one.
+    pub order: u64,
+    pub task: Task,
+}
+
+impl Scheduler {
+    pub fn new(seed: u64) -> Self {
+        Self { now: Instant::START, agenda: BinaryHeap::new(), added: 0, rng: Rng::new(seed) }
+    }
+
+    pub fn now(&self) -> Instant {
+        self.now
+    }
+
+    pub fn at(&mut self, due: Instant, task: Task) {
+        self.agenda.push(Reverse(Pending { due, order: self.added, task }));
+        self.added += 1;
+    }
+
+    pub fn after(&mut self, delay: Duration, task: Task) {
+        self.at(self.now + delay, task);
+    }
+
+    /// Takes the earliest task that is due by `limit`, and moves the clock to it.
+    pub fn pop(&mut self, limit: Instant) -> Option<(Instant, Task)> {
+        self.agenda.peek().filter(|next| next.0.due <= limit)?;
+        let Reverse(next) = self.agenda.pop()?;
+        self.advance_to(next.due);
+        Some((next.due, next.task))
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.agenda.peek().map(|next| next.0.due)
+    }
+
+    pub(crate) fn advance_to(&mut self, moment: Instant) {
+        self.now = self.now.max(moment);
+    }
+
+    /// Sets an alarm unless it is set for sooner. The task of a superseded alarm stays on the
+    /// agenda, and is dropped when its time no longer matches the alarm.
+    pub(crate) fn ring(&mut self, alarm: &mut Option<Instant>, due: Instant, task: Task) {
+        if alarm.is_none_or(|set| due < set) {
+            *alarm = Some(due);
+            self.at(due, task);
+        }
+    }
+
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(&Pending) -> bool) {
+        self.agenda.retain(|pending| keep(&pending.0));
+    }
+
+    /// In no particular order.
+    pub(crate) fn pending(&self) -> impl Iterator<Item = &Pending> {
+        self.agenda.iter().map(|pending| &pending.0)
+    }
+
+    pub(crate) fn added(&self) -> u64 {
+        self.added
+    }
+
+    /// Any duration of the span, all equally likely: a timer with jitter.
+    pub(crate) fn jitter(&mut self, span: Span) -> Duration {
+        let share = self.rng.next_u64();
+        within(span, share)
+    }
+
+    /// Mostly near the short end with a long tail, as the recorded latencies are.
+    pub(crate) fn latency(&mut self, span: Span) -> Duration {
+        let share = self.rng.next_u64() >> 32;
+        within(span, share * share)
+    }
+}
+
+fn within(span: Span, share: u64) -> Duration {
+    let width = u128::from((span.max - span.min).as_micros());
+    span.min + Duration::from_micros(((width * u128::from(share)) >> 64) as u64)
+}
+
+impl Ord for Pending {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        (self.due, self.order).cmp(&(other.due, other.order))
+    }
+}
+
+impl PartialOrd for Pending {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Pending {
+    fn eq(&self, other: &Self) -> bool {
+        self.order == other.order
+    }
+}
+
+impl Eq for Pending {}
+
+/// Items that arrive in order, each no sooner than its time. Only the first has a task.
+#[derive(Clone, Debug)]
+pub(crate) struct Feed<T> {
+    items: VecDeque<(Instant, T)>,
+    task: Task,
+}
+
+impl<T> Feed<T> {
+    pub fn new(task: Task) -> Self {
+        Self { items: VecDeque::new(), task }
+    }
+
+    pub fn push(&mut self, scheduler: &mut Scheduler, delay: Duration, item: T) {
+        let due = scheduler.now + delay;
+        if self.items.is_empty() {
+            scheduler.at(due, self.task);
+        }
+        self.items.push_back((due, item));
+    }
+
+    pub fn pop(&mut self, scheduler: &mut Scheduler) -> Option<T> {
+        let (_, item) = self.items.pop_front()?;
+        if let Some((due, _)) = self.items.front() {
+            scheduler.at(scheduler.now.max(*due), self.task);
+        }
+        Some(item)
+    }
+
+    /// Lets everything that was held back through now.
+    pub fn release(&mut self, scheduler: &mut Scheduler) {
+        if !self.items.is_empty() {
+            self.items.iter_mut().for_each(|(due, _)| *due = scheduler.now);
+            scheduler.retain(|pending| pending.task != self.task);
+            scheduler.at(scheduler.now, self.task);
+        }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &T> {
+        self.items.iter().map(|(_, item)| item)
+    }
+}
+
+/// SplitMix64. It is written out here because a seed must mean the same in every release.
+#[derive(Clone, Debug)]
+pub struct Rng(u64);
+
+impl Rng {
+    pub fn new(seed: u64) -> Self {
+        Self(seed)
+    }
+
+    pub fn next_u64(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+}

@@ -1,0 +1,237 @@
+//! What happens to the cluster from outside: users' requests, faults, stops and starts. None of it
+//! takes time.
+
+use std::sync::Arc;
+
+use super::World;
+use crate::api::{
+    ApiError, ApiFault, ApiServer, Claim, Event, Lag, Part, Pod, PodPhase, Request, Resource,
+    Volume,
+};
+use crate::controller_manager::ControllerManager;
+use crate::csi::{Call, Driver, Reply};
+use crate::{
+    Bytes, Change, ClaimId, Component, Duration, FailureId, FaultId, Lifecycle, PodId, PodRule,
+    Quantity, ResizerSettings, Trigger, VolumeId, Watched,
+};
+
+const USER: Component = Component::User;
+
+/// Requests to the API server.
+impl<D: Driver + 'static> World<D> {
+    pub fn resize(&mut self, id: ClaimId, request: Quantity) -> Result<Claim, ApiError> {
+        let proposed = Claim { request, ..*self.api().existing_claim(id)? };
+        self.update_claim(USER, id, &proposed, Part::Main, false)
+    }
+
+    /// Writes a field that the model does not have, such as a label.
+    pub fn touch_claim(&mut self, id: ClaimId) -> Result<Claim, ApiError> {
+        let proposed = *self.api().existing_claim(id)?;
+        self.update_claim(USER, id, &proposed, Part::Main, true)
+    }
+
+    /// `proposed.version` must be the stored one. `touched` makes it a real write even if no
+    /// field of the model changes.
+    pub fn update_claim(
+        &mut self,
+        by: Component,
+        id: ClaimId,
+        proposed: &Claim,
+        part: Part,
+        touched: bool,
+    ) -> Result<Claim, ApiError> {
+        self.act(|_, cluster| cluster.api.update_claim(by, id, proposed, part, touched))
+    }
+
+    pub fn create_claim(&mut self, id: ClaimId, claim: Claim) -> Result<Claim, ApiError> {
+        let name = self.api().catalog().claims[id];
+        if self.api().claim(id).is_some() {
+            return Err(ApiError::already_exists(
+                Resource::Claims,
+                &self.api().catalog().spell(name),
+            ));
+        }
+        self.api().review_new_claim(name, &claim)?;
+        Ok(self.act(|_, cluster| cluster.api.store_claim(USER, id, claim)))
+    }
+
+    /// The claim goes once no pod names it.
+    pub fn delete_claim(&mut self, id: ClaimId) -> Result<(), ApiError> {
+        let claim = *self.api().existing_claim(id)?;
+        if !claim.terminating {
+            self.act(|_, cluster| {
+                cluster.api.store_claim(USER, id, Claim { terminating: true, ..claim })
+            });
+        }
+        Ok(())
+    }
+
+    /// Stores the PV of a volume that [`World::provision`] made.
+    pub fn create_volume(&mut self, by: Component, id: VolumeId, volume: Volume) -> Volume {
+        self.act(|_, cluster| cluster.api.store_volume(by, id, volume))
+    }
+
+    pub fn update_volume(
+        &mut self,
+        by: Component,
+        id: VolumeId,
+        proposed: &Volume,
+        touched: bool,
+    ) -> Result<Volume, ApiError> {
+        self.act(|_, cluster| cluster.api.update_volume(by, id, proposed, touched))
+    }
+
+    pub fn delete_volume(&mut self, by: Component, id: VolumeId) -> Result<(), ApiError> {
+        self.api().existing_volume(id)?;
+        self.act(|_, cluster| cluster.api.remove_volume(by, id));
+        Ok(())
+    }
+
+    /// Binds a pending claim to a PV that is free or released.
+    pub fn bind(&mut self, id: ClaimId, volume_id: VolumeId) -> Result<(), ApiError> {
+        let (claim, volume) =
+            (*self.api().existing_claim(id)?, *self.api().existing_volume(volume_id)?);
+        self.act(|_, cluster| ControllerManager::bind(id, claim, (volume_id, volume), cluster));
+        Ok(())
+    }
+
+    /// If a pod of that name is still terminating, the new one is made when that is gone.
+    pub fn create_pod(&mut self, id: PodId, pod: Pod, rule: PodRule) -> Result<(), ApiError> {
+        let old = self.api().pod(id).copied();
+        if old.is_some_and(|old| !old.terminating) {
+            return Err(ApiError::already_exists(Resource::Pods, &self.api().catalog().pod(id)));
+        }
+        self.act(|parts, cluster| {
+            parts.operators.adopt(id, pod, rule, old.is_some());
+            if old.is_none() {
+                cluster.api.store_pod(USER, id, Some(pod));
+            }
+        });
+        Ok(())
+    }
+
+    pub fn delete_pod(&mut self, id: PodId) -> Result<(), ApiError> {
+        self.change_pod(id, |pod| pod.terminating = true)
+    }
+
+    /// Deletes the pod, and keeps its owner from making it again.
+    pub fn scale_down(&mut self, id: PodId) -> Result<(), ApiError> {
+        let owned = self.parts.operators.will_create(id);
+        self.parts.operators.disown(id);
+        self.delete_pod(id).or_else(|error| if owned { Ok(()) } else { Err(error) })
+    }
+
+    pub fn complete_pod(&mut self, id: PodId) -> Result<(), ApiError> {
+        self.change_pod(id, |pod| pod.phase = PodPhase::Succeeded)
+    }
+
+    /// Writes an annotation, which makes the kubelet sync the pod now.
+    pub fn touch_pod(&mut self, id: PodId) -> Result<(), ApiError> {
+        self.change_pod(id, |_| {})
+    }
+
+    fn change_pod(&mut self, id: PodId, change: impl FnOnce(&mut Pod)) -> Result<(), ApiError> {
+        let mut pod = *self.api().existing_pod(id)?;
+        change(&mut pod);
+        self.act(|_, cluster| cluster.api.store_pod(USER, id, Some(pod)));
+        Ok(())
+    }
+
+    /// Grows the backend outside Kubernetes. Returns whether the driver can.
+    pub fn grow_backend(&mut self, volume: VolumeId, size: Bytes) -> bool {
+        self.act(|_, cluster| {
+            let grown = cluster.driver.grow_backend(volume, size);
+            cluster.set_driver_timers();
+            cluster.api.note(USER, cluster.api.claim_of(volume), Change::Backend(volume));
+            grown
+        })
+    }
+}
+
+/// Faults, other than those of the driver.
+impl<D: Driver + 'static> World<D> {
+    pub fn inject_api_fault(&mut self, fault: ApiFault) {
+        self.cluster.api_faults.push(fault);
+        self.act(|parts, cluster| parts.kubelets.resume_all_polling(cluster));
+    }
+
+    pub fn inject_lag(&mut self, lag: Lag) {
+        self.cluster.lags.push(lag);
+    }
+
+    /// Ends one API fault or lag, or all of them and the crashes that have not happened yet.
+    pub fn heal(&mut self, only: Option<FaultId>) {
+        let ends = |id: FaultId| only.is_none_or(|only| only == id);
+        self.act(|parts, cluster| {
+            cluster.api_faults.retain(|fault| !ends(fault.id));
+            cluster.armed_crashes.retain(|_| only.is_some());
+            for &watched in Watched::ALL {
+                if cluster.lags.iter().any(|lag| lag.watched == watched && ends(lag.id)) {
+                    parts.resizer.release_watch(watched, cluster);
+                }
+            }
+            cluster.lags.retain(|lag| !ends(lag.id));
+        });
+    }
+
+    pub fn lags(&self) -> &[Lag] {
+        &self.cluster.lags
+    }
+
+    pub fn stop(&mut self, component: Component) {
+        self.act(|parts, cluster| parts.stop(component, Lifecycle::Stopped, cluster));
+    }
+
+    pub fn start(&mut self, component: Component) {
+        self.act(|parts, cluster| parts.start(component, cluster));
+    }
+
+    /// Restarts the resizer with other flags.
+    pub fn deploy_resizer(&mut self, settings: ResizerSettings) {
+        let running = settings.running;
+        Arc::make_mut(&mut self.cluster.config).resizer = settings;
+        self.stop(Component::Resizer);
+        self.cluster.down.retain(|other| *other != Component::Resizer);
+        self.act(|parts, cluster| parts.resizer.kill(cluster));
+        if running {
+            self.start(Component::Resizer);
+        }
+    }
+
+    /// The components that were stopped, or that crashed and have not yet restarted.
+    pub fn stopped(&self) -> &[Component] {
+        &self.cluster.down
+    }
+
+    /// The component loses its memory, now or after a trigger, and restarts by itself.
+    pub fn crash(&mut self, component: Component, after: Option<Trigger>) {
+        match after {
+            Some(trigger) => self.cluster.armed_crashes.push((component, trigger)),
+            None => self.act(|parts, cluster| parts.crash(component, cluster)),
+        }
+    }
+}
+
+/// For a real component that takes a modelled one's place. What it does passes the same faults,
+/// crash triggers and properties.
+impl<D: Driver + 'static> World<D> {
+    /// An RPC to the driver. Returns the result, and how long to hold it back.
+    pub fn call(&mut self, by: Component, call: Call) -> (Result<Reply, FailureId>, Duration) {
+        self.act(|_, cluster| cluster.call(by, call))
+    }
+
+    /// An API request, which `serve` answers unless a fault does.
+    pub fn request<T>(
+        &mut self,
+        by: Component,
+        request: Request,
+        claim: Option<ClaimId>,
+        serve: impl FnOnce(&mut ApiServer) -> Result<T, ApiError>,
+    ) -> Result<T, ApiError> {
+        self.act(|_, cluster| cluster.request(by, request, claim, serve))
+    }
+
+    pub fn store_event(&mut self, event: Event) {
+        self.act(|_, cluster| cluster.api.store_event(event));
+    }
+}
