@@ -36,9 +36,9 @@ pub struct Wire {
     pub rounded_above_limit: Refuse,
     /// An expansion that names the access type which the volume does not have.
     pub other_access_type: Refuse,
-    /// Secrets with the value `wrong`.
+    /// Secrets with the value [`Wire::WRONG_SECRET`].
     pub wrong_secret: Refuse,
-    /// Secrets with the value `forbidden`.
+    /// Secrets with the value [`Wire::FORBIDDEN_SECRET`].
     pub forbidden_secret: Refuse,
     /// Makes raw block volumes.
     pub block: bool,
@@ -92,6 +92,11 @@ pub enum Flaw {
     NonCanonicalCode,
     /// Error messages quote the secrets, between markup and terminal escapes.
     LeaksSecrets,
+}
+
+impl Wire {
+    pub const WRONG_SECRET: &str = "unknown-identity";
+    pub const FORBIDDEN_SECRET: &str = "forbidden-identity";
 }
 
 impl Default for Wire {

@@ -8,7 +8,7 @@ use tonic::Status;
 
 use super::plugin::{NODE, Plugin, Volume, no_such_volume, offered, refuse_if};
 use super::proto::*;
-use crate::{Behaviour, Flaw};
+use crate::{Behaviour, Flaw, Wire};
 
 impl Plugin {
     pub async fn controller_expand(
@@ -96,8 +96,16 @@ impl Plugin {
         secrets: &BTreeMap<String, String>,
     ) -> Result<Option<SecretId>, Status> {
         let has = |value: &str| secrets.values().any(|given| given == value);
-        refuse_if(has("wrong"), self.wire.wrong_secret, "the backend does not know that identity")?;
-        refuse_if(has("forbidden"), self.wire.forbidden_secret, "that identity may not expand")?;
+        refuse_if(
+            has(Wire::WRONG_SECRET),
+            self.wire.wrong_secret,
+            "the backend does not know that identity",
+        )?;
+        refuse_if(
+            has(Wire::FORBIDDEN_SECRET),
+            self.wire.forbidden_secret,
+            "that identity may not expand",
+        )?;
         Ok((!secrets.is_empty()).then_some(SecretId(0)))
     }
 

@@ -1,11 +1,84 @@
 //! `resizelab conform`.
 
+use std::path::PathBuf;
+
+use resizelab_fake_csi::grpc::Endpoint;
+use resizelab_reports::Body;
+use resizelab_reports::conform::Outcome;
+use resizelab_reports::terminal::visible;
+
 use super::Exit;
-use crate::Error;
+use super::driver::ModelArgs;
+use super::output::{self, OutputArgs};
+use crate::remote::{Config, Target};
+use crate::{Error, conform, interrupt};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(group = clap::ArgGroup::new("subject").required(true).args(["endpoint", "profile", "defect"]))]
+pub(super) struct Args {
+    /// The driver's socket: unix:///path, a path, or host:port
+    #[arg(long, value_name = "E")]
+    endpoint: Option<Endpoint>,
+    /// The node plugin's socket, if that is another one
+    #[arg(long, value_name = "E", conflicts_with_all = ["profile", "defect"])]
+    node_endpoint: Option<Endpoint>,
+    #[command(flatten)]
+    model: ModelArgs,
+    /// Parameters, secrets, sizes and more, or a Kubernetes e2e driver manifest
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Where volumes are staged and published. The node plugin must see it at the same path
+    /// [default: the temporary directory]
+    #[arg(long, value_name = "DIR")]
+    mount_dir: Option<PathBuf>,
+    /// Judge only these rules: ids (CTL-9), families (CTL), `spec` or `kubernetes`
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave these rules out
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    skip: Vec<String>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
-pub(super) fn execute(_: Args) -> Result<Exit, Error> {
-    Err(Error::could_not_run("this build has no `conform` command"))
+pub(super) fn execute(args: Args) -> Result<Exit, Error> {
+    let output = args.output.open()?;
+    let model = args.model.chosen();
+    let mut config = match (&args.config, &model) {
+        (Some(file), _) => Config::read(file)?,
+        (None, Some(model)) => model.config(),
+        (None, None) => Config::default(),
+    };
+    config.mount_dir = args.mount_dir.or(config.mount_dir);
+    config.skip.extend(args.skip);
+    if !args.only.is_empty() {
+        config.only = args.only;
+    }
+    interrupt::catch();
+    let spinner = indicatif::ProgressBar::new_spinner();
+    spinner.enable_steady_tick(std::time::Duration::from_millis(200));
+    let progress = |rules| spinner.set_message(format!("checking {rules}"));
+    let report = match (model, args.endpoint) {
+        (Some(model), _) => model.run(config, &progress),
+        (None, Some(endpoint)) => {
+            conform::run(Target { endpoint, node_endpoint: args.node_endpoint, config }, &progress)
+        }
+        (None, None) => unreachable!("clap requires one of them"),
+    };
+    spinner.finish_and_clear();
+    let report = report?;
+    let exit = match report.result {
+        Outcome::Fail => Exit::Failed,
+        _ if report.stopped.is_some() => Exit::CouldNotRun,
+        _ => Exit::Passed,
+    };
+    let stopped = report.stopped.iter().map(|why| format!("error: {why}"));
+    let left = report.leftovers.iter().map(|what| format!("warning: left over: {what}"));
+    let notes: Vec<String> = stopped.chain(left).collect();
+    let written = output.write(Body::Conform(Box::new(report)));
+    notes.iter().for_each(|note| output::note(visible(note)));
+    if exit == Exit::Failed {
+        output::note(format_args!("repeat: {}", visible(&output::this_command())));
+    }
+    written.map(|()| exit)
 }

@@ -1,1 +1,26 @@
-//! A real driver, reached over gRPC.
+//! A real driver, reached over gRPC. Start at [`Site`], which makes a [`Volume`].
+//!
+//! This is the caller's side of CSI and judges nothing. It runs on one thread.
+
+mod client;
+mod config;
+mod data;
+mod manifest;
+mod measure;
+mod plugin;
+mod requests;
+mod secrets;
+mod site;
+mod transport;
+mod volume;
+
+pub(crate) use client::{Answer, Caller, Patience, Refused, Stall};
+pub(crate) use config::{Config, Kind, SizeLimit};
+pub(crate) use data::Canary;
+pub(crate) use measure::{Gauge, Growth};
+pub(crate) use plugin::{Plugin, Service};
+pub(crate) use requests::{Expansion, GetCapacityRequest, Side};
+pub(crate) use secrets::{Secret, SecretFor};
+pub(crate) use site::{Site, Target, block_on};
+pub(crate) use transport::Blemish;
+pub(crate) use volume::{Paths, Volume};

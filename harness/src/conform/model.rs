@@ -1,0 +1,76 @@
+//! The fake driver as the subject of a run, on a socket of its own.
+
+use std::sync::Arc;
+
+use resizelab_fake_csi::grpc::{Endpoint, Server, Standalone};
+use resizelab_fake_csi::{Behaviour, Defect, NeedsSecrets, Profile, Wire};
+use resizelab_reports::conform::ConformReport;
+use resizelab_sim::{Bytes, Duration};
+
+use crate::Error;
+use crate::remote::{Config, Secret, SecretFor, SizeLimit, Target};
+
+/// Nothing is learnt by waiting for a model.
+const GROWTH_TAKES_MAX: Duration = Duration::from_millis(60);
+const RETRY_FOR: Duration = Duration::from_secs(3);
+
+/// A profile, or the lawful driver with a planted defect.
+pub(crate) struct Model {
+    pub description: String,
+    pub behaviour: Behaviour,
+    pub wire: Wire,
+}
+
+impl From<Profile> for Model {
+    fn from(profile: Profile) -> Self {
+        Self {
+            description: format!("profile {profile}. {}", profile.summary()),
+            behaviour: profile.settings().behaviour(),
+            wire: Wire::default(),
+        }
+    }
+}
+
+impl From<&Defect> for Model {
+    fn from(defect: &Defect) -> Self {
+        Self {
+            description: format!("planted defect {}. {}", defect.name, defect.summary),
+            behaviour: defect.driver.behaviour(),
+            wire: defect.wire.clone(),
+        }
+    }
+}
+
+impl Model {
+    /// The config that its vendor would write.
+    pub fn config(&self) -> Config {
+        let secret = |value: &str| Secret::from([("password".to_owned(), value.to_owned())]);
+        let maximum = self.behaviour.max_size.min(self.behaviour.node_max_size);
+        let above = maximum.0.checked_mul(2).map(Bytes);
+        let mut config = Config::default();
+        config.too_large_size = Some(above.map_or(SizeLimit::None, SizeLimit::Below));
+        config.retry_for = RETRY_FOR;
+        config.wrong_secrets = secret(Wire::WRONG_SECRET);
+        config.forbidden_secrets = secret(Wire::FORBIDDEN_SECRET);
+        if self.behaviour.needs_secrets != NeedsSecrets::None {
+            config.secrets.insert(SecretFor::Default, secret("model-password"));
+        }
+        config
+    }
+
+    pub fn run(
+        mut self,
+        config: Config,
+        progress: &dyn Fn(String),
+    ) -> Result<ConformReport, Error> {
+        self.behaviour.growth_takes = self.behaviour.growth_takes.min(GROWTH_TAKES_MAX);
+        let cannot = |cause| Error::could_not_run(format!("cannot start the fake driver: {cause}"));
+        let folder = tempfile::tempdir().map_err(cannot)?;
+        let endpoint = Endpoint::Unix(folder.path().join("csi.sock"));
+        let backend = Arc::new(Standalone::from(self.behaviour));
+        let _running =
+            Server::bind(&endpoint, backend, self.wire).and_then(Server::spawn).map_err(cannot)?;
+        let report = super::run(Target { endpoint, node_endpoint: None, config }, progress)?;
+        Ok(ConformReport { model: Some(self.description), ..report })
+    }
+}

@@ -1,0 +1,576 @@
+# The rules, in the order of `Rule`. `test` says how each is judged, for docs/conformance-rules.md.
+
+- id: CAP-1
+  level: MUST
+  section: GetPluginCapabilities
+  rule: A driver that states ONLINE has EXPAND_VOLUME on the controller, the node or both
+  test: Compares the three capability lists.
+  effect: The resizer exits at start. Edits of claims are admitted and nothing follows.
+  remedy: Advertise EXPAND_VOLUME on the service that grows volumes, or stop stating ONLINE.
+
+- id: CAP-2
+  level: MUST
+  section: GetPluginCapabilities
+  rule: A driver that states OFFLINE has EXPAND_VOLUME on the controller
+  test: Compares the capability lists.
+  effect: The resizer records new sizes without calling the driver, or exits.
+  remedy: Advertise EXPAND_VOLUME on the controller. A driver that grows volumes only on the node states ONLINE or no mode.
+
+- id: CAP-3
+  level: MUST
+  section: GetPluginCapabilities
+  rule: A driver that states ONLINE grows a published volume in the controller call
+  test: Publishes, then expands. Fails if that is refused and the same request passes once the volume is unpublished.
+  effect: A claim does not grow until no pod uses it.
+  remedy: Grow attached volumes, or state OFFLINE and refuse them with FAILED_PRECONDITION.
+
+- id: CAP-4
+  level: MAY
+  section: GetPluginCapabilities
+  rule: A driver that states ONLINE may grow a published volume in the node call
+  test: Reports OK or FAILED_PRECONDITION, and warns on another answer.
+  effect: See K-9.
+  remedy: Answer OK, or FAILED_PRECONDITION if the filesystem cannot grow while in use.
+
+- id: CAP-5
+  level: SHALL NOT
+  section: GetPluginCapabilities
+  rule: Under OFFLINE, the controller call does not expand a published volume
+  test: Publishes, then expands, and warns on OK. The duty is mainly the caller's.
+  effect: See K-6.
+  remedy: Refuse a published volume with FAILED_PRECONDITION, or state ONLINE if growing it is safe.
+
+- id: CAP-6
+  level: MUST
+  section: GetPluginCapabilities
+  rule: All instances of one version give the same plugin capabilities
+  test: Compares the two endpoints, in any order, if their vendor_version is equal.
+  effect: The resizer exits if its instance leaves out CONTROLLER_SERVICE.
+  remedy: Return the capabilities of the driver as a whole, whichever services the instance runs.
+
+- id: CAP-7
+  level: MUST
+  section: ControllerGetCapabilities, NodeGetCapabilities
+  rule: Each service that is served answers its capability call
+  test: Sends both calls.
+  effect: Nothing is expanded, since capabilities are asked for before each attempt.
+  remedy: Implement the call, if only with an empty list.
+
+- id: CTL-1
+  level: MUST
+  section: ControllerExpandVolume
+  rule: The controller call is implemented if it is advertised
+  test: Sends a valid call. Fails on UNIMPLEMENTED.
+  effect: The claim shows a resize error, and the call is retried for ever.
+  remedy: Implement ControllerExpandVolume, or drop EXPAND_VOLUME from the controller.
+
+- id: CTL-2
+  level: MUST
+  section: ControllerExpandVolume, Timeouts
+  rule: A repeated controller call does not grow the volume again
+  test: Sends one request three times, and several at once, and compares sizes.
+  effect: The volume, and its cost, grow with each retry.
+  remedy: Treat required_bytes as the size to reach, and compare it with the present size under a lock.
+
+- id: CTL-3
+  level: SHOULD
+  section: ControllerExpandVolume
+  rule: The controller answers OK when the volume is already large enough
+  test: Asks for the present size, and for less.
+  effect: See K-1.
+  remedy: Compare sizes before calling the backend, and return OK with the present size.
+
+- id: CTL-4
+  level: MUST
+  section: ControllerExpandVolume
+  rule: The controller's capacity_bytes is the size of the volume after the call
+  test: It is above 0 in every reply, and agrees with ControllerGetVolume or ListVolumes, or else with a repeat.
+  effect: With 0, the API server refuses the PV's new size on every retry. With a wrong size, the PV and the claim misstate the volume.
+  remedy: Read the size back from the backend and return it, also when nothing had to be done.
+
+- id: CTL-5
+  level: MUST
+  section: ControllerExpandVolume
+  rule: The controller sets node_expansion_required
+  test: "None: false and absent are the same on the wire. K-3 and K-4 judge the value."
+
+- id: CTL-6
+  level: MAY
+  section: ControllerExpandVolume
+  rule: A raw block volume may skip the node step
+  test: Reports the flag for each access type.
+
+- id: CTL-7
+  level: MUST
+  section: Error Scheme
+  rule: A controller call without volume_id gets INVALID_ARGUMENT
+  test: Leaves out only that field.
+  effect: Kubernetes never sends this; other callers get a misleading answer.
+  remedy: Check for an empty volume_id before looking it up.
+
+- id: CTL-8
+  level: MUST
+  section: Error Scheme
+  rule: A controller call without capacity_range gets INVALID_ARGUMENT
+  test: Leaves out only that field.
+  effect: Kubernetes never sends this; other callers get a misleading answer.
+  remedy: Check that capacity_range is present before reading it.
+
+- id: CTL-9
+  level: MUST
+  section: ControllerExpandVolume Errors
+  rule: A controller call for a volume that does not exist gets NOT_FOUND
+  test: Creates a volume, deletes it, and expands it.
+  effect: With OK, the PV records a size that nothing has and the claim sticks. With another code, the call is retried fast rather than slowly.
+  remedy: Map the backend's answer for a missing volume to NOT_FOUND. An empty lookup is not a success.
+
+- id: CTL-10
+  level: MUST
+  section: ControllerExpandVolume Errors
+  rule: A controller call with a capability that the volume lacks gets INVALID_ARGUMENT
+  test: Uses one that ValidateVolumeCapabilities declined. OK only warns, since declining may mean that the driver cannot tell.
+  effect: A request that cannot succeed is retried as if it could.
+  remedy: Check volume_capability as ValidateVolumeCapabilities does, and answer INVALID_ARGUMENT.
+
+- id: CTL-11
+  level: MUST
+  section: ControllerExpandVolume Errors
+  rule: Without ONLINE, a refusal to grow a published volume is FAILED_PRECONDITION
+  test: Attaches, expands, detaches and expands again. Judges the code if only the second call passes.
+  effect: The resizer does not learn to wait for the pods to stop, or marks the size as infeasible.
+  remedy: Return FAILED_PRECONDITION when the backend refuses because the volume is attached.
+
+- id: CTL-12
+  level: MUST
+  section: ControllerExpandVolume Errors
+  rule: A controller call for a size that the driver does not allow gets OUT_OF_RANGE
+  test: Asks for `tooLargeSize`.
+  effect: The claim is not marked infeasible, so the user is not told to lower the request.
+  remedy: Check the backend's limits, or map its refusal, and answer OUT_OF_RANGE.
+
+- id: CTL-13
+  level: OPTIONAL
+  section: ControllerExpandVolume
+  rule: The controller call works without volume_capability
+  test: Leaves it out, and warns on a refusal.
+  effect: Kubernetes always sends it; other callers need not.
+  remedy: Look the access type up when the field is absent.
+
+- id: RNG-1
+  level: MUST
+  section: CapacityRange
+  rule: The new size is at least required_bytes
+  test: Asks for a size that is one byte past a round one.
+  effect: The claim never reaches its request, and is expanded again and again.
+  remedy: Round up, never down or to the nearest unit.
+
+- id: RNG-2
+  level: MUST
+  section: CapacityRange
+  rule: The new size is at most limit_bytes
+  test: Asks for exactly an odd size. Accepts that size or OUT_OF_RANGE; INVALID_ARGUMENT only warns.
+  effect: Kubernetes sets no limit; other callers get more than they allowed.
+  remedy: Compare the size with limit_bytes after rounding, and answer OUT_OF_RANGE.
+
+- id: RNG-3
+  level: MUST
+  section: CapacityRange, Error Scheme
+  rule: A negative size is refused
+  test: Asks for -1. Accepts INVALID_ARGUMENT or OUT_OF_RANGE. An OK that changes nothing only warns.
+  effect: Kubernetes never sends this; other callers get a misleading answer.
+  remedy: Answer INVALID_ARGUMENT for a negative bound.
+
+- id: RNG-4
+  level: MUST
+  section: CapacityRange, Error Scheme
+  rule: A range has at least one bound, and a limit alone is enough
+  test: Sends an empty range, judged like RNG-3. Warns if a limit alone is refused.
+  effect: Kubernetes never sends this; other callers get a misleading answer.
+  remedy: Answer INVALID_ARGUMENT when both bounds are 0, and accept a limit alone.
+
+- id: RNG-5
+  level: MUST
+  section: CapacityRange
+  rule: A request whose required_bytes is above its limit_bytes is refused
+  test: Sends one. Accepts INVALID_ARGUMENT or OUT_OF_RANGE.
+  effect: Kubernetes sets no limit; other callers get more than they allowed.
+  remedy: Compare the two bounds when limit_bytes is not 0.
+
+- id: NOD-1
+  level: MUST
+  section: NodeExpandVolume
+  rule: The node call is implemented if it is advertised
+  test: Sends a valid call. Fails on UNIMPLEMENTED.
+  effect: New pods that use a resized claim cannot start.
+  remedy: Implement NodeExpandVolume, or drop EXPAND_VOLUME from the node.
+
+- id: NOD-2
+  level: MUST
+  section: NodeExpandVolume, Timeouts
+  rule: A repeated node call does not grow the volume again
+  test: Sends one request three times, and compares sizes.
+  effect: The volume grows with each retry and each new mount.
+  remedy: Treat required_bytes as the size to reach, not as an amount to add.
+
+- id: NOD-3
+  level: SHOULD
+  section: NodeExpandVolume
+  rule: The node answers OK when the volume is already large enough
+  test: Asks for the present size, and for less.
+  effect: See K-1.
+  remedy: Return OK when there is nothing to do, whatever the resize tool's exit status.
+
+- id: NOD-4
+  level: MAY
+  section: NodeExpandVolume
+  rule: The node call may come before or after publishing, on the staging path
+  test: Tries both. Accepts OK or FAILED_PRECONDITION, and warns otherwise.
+  effect: Older kubelets make the call on the staging path, and cannot finish the resize.
+  remedy: Accept the staging path as volume_path.
+
+- id: NOD-5
+  level: MUST
+  section: Error Scheme
+  rule: A node call without volume_id gets INVALID_ARGUMENT
+  test: Leaves out only that field.
+  effect: Kubernetes never sends this; other callers get a misleading answer.
+  remedy: Check for an empty volume_id first.
+
+- id: NOD-6
+  level: MUST
+  section: Error Scheme
+  rule: A node call without volume_path gets INVALID_ARGUMENT
+  test: Leaves out only that field.
+  effect: Kubernetes never sends this; other callers get a misleading answer.
+  remedy: Check for an empty volume_path first.
+
+- id: NOD-7
+  level: MUST
+  section: NodeExpandVolume Errors
+  rule: A node call for a volume that does not exist gets NOT_FOUND
+  test: Creates a volume, deletes it, and names it with an unused path in the run's own folder.
+  effect: The claim shows the wrong kind of error, or a success for nothing.
+  remedy: Answer NOT_FOUND when the volume or its mount cannot be found.
+
+- id: NOD-8
+  level: MUST
+  section: NodeExpandVolume Errors
+  rule: A node call with a capability that the volume lacks gets INVALID_ARGUMENT
+  test: As CTL-10.
+  effect: A request that cannot succeed is retried as if it could.
+  remedy: Check volume_capability against the volume, and answer INVALID_ARGUMENT.
+
+- id: NOD-9
+  level: MUST
+  section: NodeExpandVolume Errors
+  rule: A filesystem that cannot grow while in use gets FAILED_PRECONDITION
+  test: Judges the code if `growsWhileMounted` is false.
+  effect: Any other code fails the mount, so pods cannot start.
+  remedy: Return FAILED_PRECONDITION for a filesystem that must be unmounted to grow.
+
+- id: NOD-10
+  level: MUST
+  section: NodeExpandVolume Errors
+  rule: A node call for a size that the driver does not allow gets OUT_OF_RANGE
+  test: Asks a node-only driver for `tooLargeSize`.
+  effect: The claim is not marked infeasible, so lowering the request helps late or never.
+  remedy: Check the limits, or map the tool's refusal, and answer OUT_OF_RANGE.
+
+- id: NOD-11
+  level: MAY
+  section: NodeExpandVolume
+  rule: Without capacity_range, the node may grow the volume as far as it can
+  test: Leaves it out, and reports the answer.
+
+- id: NOD-12
+  level: MAY
+  section: NodeExpandVolume
+  rule: Without volume_capability, the node may infer the access type
+  test: Leaves it out, and reports the answer.
+
+- id: NOD-13
+  level: OPTIONAL
+  section: NodeExpandVolume
+  rule: The node call works without staging_target_path
+  test: Leaves it out, and warns on a refusal.
+  effect: The kubelet leaves it out for some block volumes, whose resize then never ends.
+  remedy: Fall back on volume_path.
+
+- id: NOD-14
+  level: OPTIONAL
+  section: NodeExpandVolume
+  rule: The node's capacity_bytes is 0 or the new size
+  test: Warns if it is above 0 and below the request.
+  effect: Kubernetes ignores it; other callers see a volume that seems too small.
+  remedy: Return the size of the device, or 0.
+
+- id: LIM-1
+  level: MUST
+  section: NodeExpandVolume
+  rule: Paths of 128 bytes are accepted
+  test: Stages, publishes and expands at paths of exactly that length.
+  effect: Mounts and resizes fail.
+  remedy: Remove the limit on the length of paths.
+
+- id: LIM-2
+  level: SHOULD
+  section: NodeExpandVolume
+  rule: Paths are accepted up to the limit of the operating system
+  test: The same with 200 and 1,000 bytes.
+  effect: See K-10.
+  remedy: Exempt paths from the general limit of 128 bytes.
+
+- id: LIM-3
+  level: MUST
+  section: Size Limits
+  rule: Strings in replies have at most 128 bytes, and maps 4 KiB
+  test: Measures volume_id, node_id (256 bytes), vendor_version and both contexts.
+  effect: Kubernetes does not enforce this during expansion; other callers may.
+  remedy: Shorten the field, and keep long data in the backend.
+
+- id: ERR-1
+  level: MUST
+  section: Error Scheme
+  rule: Every error has a canonical gRPC code
+  test: Reads the raw status of every error in the run.
+  effect: The error is taken for a final one, whatever it meant.
+  remedy: Return one of the 16 codes that gRPC defines, not an HTTP status or an errno.
+
+- id: ERR-2
+  level: MUST
+  section: Error Scheme
+  rule: Every error has a message
+  test: Checks every error in the run but UNIMPLEMENTED.
+  effect: The claim's events and conditions are blank.
+  remedy: Say what failed and why.
+
+- id: ERR-3
+  level: MUST
+  section: Error Scheme
+  rule: No error has details
+  test: Checks every error in the run.
+  effect: Kubernetes ignores them.
+  remedy: Build a new status from the code and the message, instead of passing on the backend's.
+
+- id: ERR-4
+  level: MUST
+  section: Error Scheme
+  rule: An RPC that is not advertised gets UNIMPLEMENTED
+  test: Sends one. Another answer only warns, since serving it is not forbidden.
+  effect: Kubernetes never sends it.
+  remedy: Answer UNIMPLEMENTED, or advertise the RPC.
+
+- id: CON-1
+  level: SHOULD
+  section: Concurrency
+  rule: Overlapping calls on one volume get OK or ABORTED
+  test: Sends one request four times at once, and then again.
+  effect: A retry after a timeout or a failover shows as an error on the claim.
+  remedy: Hold a lock for each volume, and wait for it or answer ABORTED.
+
+- id: CON-2
+  level: MAY
+  section: Concurrency, Error Scheme
+  rule: Overlapping calls may get ABORTED
+  test: Reports how they were answered.
+
+- id: TMO-1
+  level: MUST
+  section: Timeouts
+  rule: A call that is retried after a timeout carries on from where it was
+  test: Cancels a call halfway, retries until it ends, and compares the size with that of an undisturbed call.
+  effect: A slow expansion never ends, or ends at the wrong size.
+  remedy: On a retry, find the operation that is running or done. Release locks when a call is cancelled.
+
+- id: SEC-1
+  level: MUST
+  section: Error Scheme
+  rule: Secrets that do not authenticate get UNAUTHENTICATED
+  test: Sends `wrongSecrets`. A driver may ignore secrets.
+  effect: With INVALID_ARGUMENT, the claim waits for minutes after the secret is mended.
+  remedy: Map the backend's failure to log in to UNAUTHENTICATED.
+
+- id: SEC-2
+  level: MUST
+  section: Error Scheme
+  rule: An identity without the right to expand gets PERMISSION_DENIED
+  test: Sends `forbiddenSecrets`.
+  effect: As for SEC-1.
+  remedy: Map the backend's refusal to PERMISSION_DENIED.
+
+- id: SEC-3
+  level: SHOULD
+  section: Security, Logging
+  rule: Errors do not quote secrets
+  test: Sends a marker among the secrets of failing calls, and looks for it and for the configured secrets in every error. The driver's logs are not seen.
+  effect: Error messages are copied to events and conditions, which anyone who can read the claim can read.
+  remedy: Strip secrets from a request before formatting it.
+
+- id: SEC-4
+  level: MUST
+  section: Secrets Requirements
+  rule: Secret keys are documented, and made of letters, digits, `-`, `_` and `.`
+  test: Not testable on the driver. Warns about a key in the config with another character.
+  effect: A Kubernetes Secret cannot hold such a key.
+  remedy: Rename the key.
+
+- id: K-1
+  level: KUBERNETES
+  rule: A repeat of a finished request succeeds
+  test: Repeats requests on the controller and the node. Refusing a request to shrink only warns.
+  effect: Repeats are routine, after a timeout, a conflict or a restart. The claim sticks for good, and on the node new pods cannot start.
+  remedy: Return OK when the volume already has the size.
+
+- id: K-2
+  level: KUBERNETES
+  rule: A smaller request shrinks nothing, and is answered with the real size
+  test: Grows a volume, then asks for its old size.
+  effect: Data is lost, or the PV records less than the volume has.
+  remedy: Never pass a smaller size to the backend, and return the size that it reports.
+
+- id: K-3
+  level: KUBERNETES
+  rule: node_expansion_required stays true while node work remains
+  test: Repeats the controller call with no node call between.
+  effect: After a conflict or a restart, the claim completes while its filesystem is still small.
+  remedy: Set the flag on every path, the one for a volume that is already large enough included.
+
+- id: K-4
+  level: KUBERNETES
+  rule: node_expansion_required is true only if the node has EXPAND_VOLUME
+  test: Compares the flag with the node's capabilities.
+  effect: The claim never completes, and new mounts fail.
+  remedy: Advertise EXPAND_VOLUME on the node, or return false.
+
+- id: K-5
+  level: KUBERNETES
+  rule: A final code means that nothing is still running, and a permanent refusal has a final code
+  test: Watches the size after an error, and judges the code for `tooLargeSize`.
+  effect: Quota is released while the volume still grows, or lowering the request has no effect.
+  remedy: Use DEADLINE_EXCEEDED or ABORTED while work goes on, and OUT_OF_RANGE, not RESOURCE_EXHAUSTED, for a size that can never be had.
+
+- id: K-6
+  level: KUBERNETES
+  rule: An offline driver refuses a published volume itself, and FAILED_PRECONDITION means only that
+  test: As CAP-5 and CTL-11, and no valid call on an unpublished volume gets that code.
+  effect: Kubernetes does not detach first, so the volume grows while in use. Or a passing fault blocks growth until every pod has stopped.
+  remedy: Check attachment in the controller call, and keep FAILED_PRECONDITION for it.
+
+- id: K-7
+  level: KUBERNETES
+  rule: Overlapping calls leave the largest size that succeeded
+  test: Races two sizes, in both orders.
+  effect: Growth that was reported is lost after a timeout or a failover.
+  remedy: Read, compare and write the size under one lock.
+
+- id: K-8
+  level: KUBERNETES
+  rule: Controller work fits in the resizer's deadline of 10 s, or outlives it
+  test: Times a call. If it is slower, retries with that deadline until it ends.
+  effect: The work is cancelled and started again for ever.
+  remedy: Let the backend's operation go on after the call is cancelled, and join it on the retry.
+
+- id: K-9
+  level: KUBERNETES
+  rule: The node call works on a published volume
+  test: Publishes, grows the backend, and requires OK from the node.
+  effect: The kubelet calls only after publishing, so the claim never completes.
+  remedy: Grow the filesystem while it is mounted.
+
+- id: K-10
+  level: KUBERNETES
+  rule: The kubelet's paths work
+  test: Uses paths of the kubelet's shape, above 128 bytes, with a staging path even if the driver does not stage.
+  effect: Mounts and resizes fail on every node.
+  remedy: Accept long paths, and ignore a staging path that is not needed.
+
+- id: K-11
+  level: KUBERNETES
+  rule: The resizer can start beside the driver
+  test: Requires CONTROLLER_SERVICE, and of a node-only driver NodeGetCapabilities on the controller's endpoint.
+  effect: The resizer exits, and no claim is resized.
+  remedy: Advertise CONTROLLER_SERVICE, and register the node service in the controller's process too.
+
+- id: K-12
+  level: KUBERNETES
+  rule: A node call that has nothing to do succeeds
+  test: Sends one when the controller asked for none, and for a volume that has not grown, as a second node sees it.
+  effect: Pods get warnings without end, and claims that several nodes share do not settle.
+  remedy: Return OK when there is nothing to do.
+
+- id: K-13
+  level: ADVISORY
+  rule: With a node step, the new size equals the request
+  test: Asks for an odd size. Rounding up is lawful, so this only warns.
+  effect: "A flaw of Kubernetes, not of the driver: after a round-up, a second small increase can loop for ever, and the kubelet keeps polling the claim."
+  remedy: The driver need not change. Tell users to ask for multiples of its unit.
+
+- id: K-14
+  level: KUBERNETES
+  rule: Capabilities stay the same while the driver runs
+  test: Asks several times at the start and at the end, and ignores order.
+  effect: The resizer picks its way of working once, at start, and then calls the wrong service or none.
+  remedy: Work capabilities out once, before serving.
+
+- id: K-15
+  level: KUBERNETES
+  rule: After the calls that Kubernetes makes, the filesystem or device has really grown
+  test: Compares statfs, the device's size and NodeGetVolumeStats before and after, allowing for overhead.
+  effect: The claim shows space that the pod does not have, and nothing will retry.
+  remedy: Rescan the device, fail until it has the new size, then grow the filesystem. Ask for the node step if one is needed.
+
+- id: K-16
+  level: KUBERNETES
+  rule: Data survives expansion
+  test: Writes a canary before, and reads it after.
+  effect: Data is lost.
+  remedy: Grow the filesystem in place.
+
+- id: K-17
+  level: KUBERNETES
+  rule: A claim grows while its pod runs
+  test: Scenario. With an offline driver, the pod is then restarted.
+  effect: &stuck The claim sticks, or shows space that the pod does not have.
+  remedy: &timeline Mend the other findings first. The scenario's timeline shows where it went wrong.
+
+- id: K-18
+  level: KUBERNETES
+  rule: A claim grows with no pod, and finishes at the next mount
+  test: Scenario.
+  effect: *stuck
+  remedy: *timeline
+
+- id: K-19
+  level: KUBERNETES
+  rule: A second edit during the first ends at the second size
+  test: Scenario. A cool-down makes it inconclusive.
+  effect: *stuck
+  remedy: *timeline
+
+- id: K-20
+  level: KUBERNETES
+  rule: A claim finishes after the controller's reply is lost
+  test: Scenario.
+  effect: *stuck
+  remedy: *timeline
+
+- id: K-21
+  level: KUBERNETES
+  rule: A claim finishes after the resizer's last write meets a conflict
+  test: Scenario.
+  effect: *stuck
+  remedy: *timeline
+
+- id: K-22
+  level: KUBERNETES
+  rule: A claim finishes after the resizer crashes right after its call
+  test: Scenario.
+  effect: *stuck
+  remedy: *timeline
+
+- id: K-23
+  level: KUBERNETES
+  rule: A claim finishes after a refused request is lowered
+  test: Scenario. The refusal is injected.
+  effect: *stuck
+  remedy: *timeline

@@ -1,0 +1,137 @@
+//! The driver under test, and what the first trials learn about it for the others.
+
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use resizelab_fake_csi::Mode;
+use resizelab_fake_csi::grpc::proto::plugin_capability::volume_expansion::Type as Stated;
+use resizelab_reports::conform::{CallRecord, Skipped};
+use resizelab_sim::Bytes;
+use resizelab_sim::csi::Capabilities;
+
+use super::ledger::Ledger;
+use super::rules::Selection;
+use super::trial::{Halt, Step};
+use crate::remote::{Kind, Service, Side, Site};
+
+pub(super) struct Subject {
+    pub site: Rc<Site>,
+    pub selection: Selection,
+    pub ledger: Ledger,
+    /// The calls with which the driver introduced itself.
+    pub introduction: Vec<CallRecord>,
+    /// What the driver can create.
+    pub sample: OnceCell<Sample>,
+    /// Set once an ordinary growth has succeeded.
+    pub baseline: OnceCell<Baseline>,
+    /// Set once an ordinary node call has succeeded.
+    pub node_works: Cell<bool>,
+    /// Set once the controller has refused a published volume.
+    pub refuses_published: Cell<bool>,
+    /// Why one of those is not set.
+    pub obstacle: OnceCell<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Sample {
+    pub kind: Kind,
+    pub asked: Bytes,
+}
+
+/// How an undisturbed growth by one step goes.
+#[derive(Clone, Copy)]
+pub(super) struct Baseline {
+    pub from: Bytes,
+    pub step: Bytes,
+    /// The size in the reply to a repeat, or zero.
+    pub reached: Bytes,
+    pub took: Duration,
+}
+
+impl Subject {
+    pub fn offers(&self) -> Capabilities {
+        self.site.plugin.for_kubernetes()
+    }
+
+    /// The mode that the config gives, or else the one that the driver states.
+    pub fn mode(&self) -> Mode {
+        let states = |mode| self.site.plugin.states(mode);
+        self.site.config.mode.unwrap_or(match (states(Stated::Online), states(Stated::Offline)) {
+            (true, true) => Mode::Both,
+            (true, false) => Mode::Online,
+            (false, true) => Mode::Offline,
+            (false, false) => Mode::None,
+        })
+    }
+
+    pub fn is_online(&self) -> bool {
+        matches!(self.mode(), Mode::Online | Mode::Both)
+    }
+
+    /// The side whose call decides the volume's size.
+    pub fn grower(&self) -> Step<Side> {
+        match (self.expands(Side::Controller), self.expands(Side::Node)) {
+            (Ok(()), _) => Ok(Side::Controller),
+            (Err(Halt::Skip(Skipped::NotApplicable, _)), Ok(())) => Ok(Side::Node),
+            (
+                Err(Halt::Skip(Skipped::NotApplicable, _)),
+                Err(Halt::Skip(Skipped::NotApplicable, _)),
+            ) => Err(Halt::not_applicable("the driver does not advertise EXPAND_VOLUME")),
+            (Err(Halt::Skip(Skipped::NotApplicable, _)), Err(unknown)) | (Err(unknown), _) => {
+                Err(unknown)
+            }
+        }
+    }
+
+    pub fn expands(&self, side: Side) -> Step {
+        self.serves(side)?;
+        match side {
+            Side::Controller if !self.offers().controller_expand => {
+                Err(Halt::not_applicable("the controller does not advertise EXPAND_VOLUME"))
+            }
+            Side::Node if !self.offers().node_expand => {
+                Err(Halt::not_applicable("the node does not advertise EXPAND_VOLUME"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn serves(&self, side: Side) -> Step {
+        let unset = |hint: &str| Err(Halt::Skip(Skipped::NotConfigured, hint.to_owned()));
+        match (self.site.plugin.service(side), side) {
+            (Service::Offers(_), _) => Ok(()),
+            (Service::Mute(_), _) => {
+                Err(Halt::Unsure("a service does not give its capabilities (CAP-7)".to_owned()))
+            }
+            (Service::NotServed, Side::Node) => {
+                unset("the endpoint has no node service; give --node-endpoint")
+            }
+            (Service::NotServed, Side::Controller) if self.offers().controller_service => unset(
+                "the endpoint has no controller service; give the controller's as --endpoint, and this one as --node-endpoint",
+            ),
+            (Service::NotServed, Side::Controller) => {
+                Err(Halt::not_applicable("the driver has no controller service"))
+            }
+        }
+    }
+
+    pub fn sample(&self) -> Step<&Sample> {
+        self.sample.get().ok_or_else(|| self.blocked())
+    }
+
+    pub fn baseline(&self) -> Step<Baseline> {
+        self.baseline.get().copied().ok_or_else(|| self.blocked())
+    }
+
+    /// A refusal of an unusual node call means something only if a usual one works.
+    pub fn node_baseline(&self) -> Step {
+        self.expands(Side::Node)?;
+        if self.node_works.get() { Ok(()) } else { Err(self.blocked()) }
+    }
+
+    fn blocked(&self) -> Halt {
+        let why = self.obstacle.get().map(String::as_str).or(self.site.client.stopped());
+        Halt::Unsure(why.unwrap_or("an ordinary expansion did not succeed").to_owned())
+    }
+}

@@ -1,0 +1,194 @@
+//! One trial: fresh volumes, some calls, and observations for the rules that it is about.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use resizelab_reports::conform::{CallRecord, Skipped, Verdict};
+use resizelab_sim::Bytes;
+
+use super::ledger::Observation;
+use super::rules::Rule;
+use super::subject::Subject;
+use crate::remote::{Answer, Caller, Kind, Side, Stall, Volume};
+
+pub(super) type Step<T = ()> = Result<T, Halt>;
+
+/// Why a trial ends early. That becomes the observation for each of its rules that has none yet.
+#[derive(Clone)]
+pub(super) enum Halt {
+    Skip(Skipped, String),
+    Unsure(String),
+}
+
+/// A trial that is yet to run.
+pub(super) struct Plan {
+    /// It runs if one of these is wanted, and it owes each of them an observation.
+    pub rules: Vec<Rule>,
+    body: Box<dyn for<'t> FnOnce(&'t Trial<'t>) -> LocalBoxFuture<'t, Step>>,
+}
+
+pub(super) struct Trial<'s> {
+    pub subject: &'s Subject,
+    pub caller: Rc<Caller>,
+    volumes: RefCell<Vec<Rc<Volume>>>,
+    observed: RefCell<Vec<Rule>>,
+}
+
+impl Halt {
+    pub fn not_applicable(why: &str) -> Self {
+        Self::Skip(Skipped::NotApplicable, why.to_owned())
+    }
+
+    pub fn not_configured(what: &str) -> Self {
+        Self::Skip(Skipped::NotConfigured, what.to_owned())
+    }
+
+    pub fn why(&self) -> &str {
+        let (Self::Skip(_, why) | Self::Unsure(why)) = self;
+        why
+    }
+}
+
+impl From<Stall> for Halt {
+    fn from(stall: Stall) -> Self {
+        Self::Unsure(stall.why)
+    }
+}
+
+/// Ends the trial, as not applicable, unless `applies`.
+pub(super) fn only_if(applies: bool, why_not: &str) -> Step {
+    if applies { Ok(()) } else { Err(Halt::not_applicable(why_not)) }
+}
+
+/// The result of a call that only sets a trial up.
+pub(super) fn granted<T>(what: &str, answer: Answer<T>) -> Step<T> {
+    answer?.map_err(|refused| Halt::Unsure(format!("{what} was refused with {refused}")))
+}
+
+impl Plan {
+    pub fn new(rules: &[Rule], body: impl AsyncFnOnce(&Trial) -> Step + 'static) -> Self {
+        Self {
+            rules: rules.to_vec(),
+            body: Box::new(|trial| Box::pin(async move { body(trial).await })),
+        }
+    }
+
+    /// Runs the trial, and then removes its volumes, however it ended.
+    pub async fn run(self, subject: &Subject) -> Step {
+        let caller = Caller::new(subject.site.client.clone());
+        let trial =
+            Trial { subject, caller, volumes: RefCell::default(), observed: RefCell::default() };
+        let ended = (self.body)(&trial).await;
+        if let Err(halt) = &ended {
+            let observed = trial.observed.take();
+            let owed = self.rules.iter().filter(|rule| !observed.contains(rule));
+            owed.for_each(|rule| trial.halt(*rule, halt.clone()));
+        }
+        for volume in trial.volumes.take() {
+            volume.remove().await;
+        }
+        ended
+    }
+}
+
+impl Trial<'_> {
+    pub fn pass(&self, rule: Rule, seen: impl Into<String>) {
+        self.observe(rule, Verdict::Pass, seen);
+    }
+
+    pub fn warn(&self, rule: Rule, seen: impl Into<String>) {
+        self.observe(rule, Verdict::Warn, seen);
+    }
+
+    /// The rule does not hold. Its level decides whether that fails or warns.
+    pub fn broken(&self, rule: Rule, seen: impl Into<String>) {
+        self.observe(rule, Verdict::Fail, seen);
+    }
+
+    pub fn unsure(&self, rule: Rule, why: impl Into<String>) {
+        self.observe(rule, Verdict::Inconclusive, why);
+    }
+
+    pub fn not_applicable(&self, rule: Rule, why: &str) {
+        self.halt(rule, Halt::not_applicable(why));
+    }
+
+    pub fn judge(&self, rule: Rule, holds: bool, seen: impl Into<String>) {
+        self.observe(rule, if holds { Verdict::Pass } else { Verdict::Fail }, seen);
+    }
+
+    pub fn halt(&self, rule: Rule, halt: Halt) {
+        match halt {
+            Halt::Skip(skipped, why) => {
+                self.add(rule, Verdict::Skip, Some(skipped), why, Vec::new())
+            }
+            Halt::Unsure(why) => self.unsure(rule, why),
+        }
+    }
+
+    pub fn observe(&self, rule: Rule, verdict: Verdict, seen: impl Into<String>) {
+        let calls = if verdict > Verdict::Pass { self.caller.log() } else { Vec::new() };
+        self.observe_calls(rule, verdict, seen, calls);
+    }
+
+    /// An observation about calls that were made elsewhere.
+    pub fn observe_calls(
+        &self,
+        rule: Rule,
+        verdict: Verdict,
+        seen: impl Into<String>,
+        calls: Vec<CallRecord>,
+    ) {
+        self.add(rule, verdict, None, seen.into(), calls);
+    }
+
+    fn add(
+        &self,
+        rule: Rule,
+        verdict: Verdict,
+        skipped: Option<Skipped>,
+        message: String,
+        calls: Vec<CallRecord>,
+    ) {
+        self.observed.borrow_mut().push(rule);
+        self.subject.ledger.add(Observation { rule, verdict, skipped, message, calls });
+    }
+
+    pub fn is_broken(&self, rule: Rule) -> bool {
+        self.subject.ledger.verdict(rule) == Some(Verdict::Fail)
+    }
+
+    pub async fn create(&self, kind: Kind, size: Bytes) -> Answer<Rc<Volume>> {
+        let volume = Rc::new(Volume::plan(&self.subject.site, &self.caller, kind, size));
+        self.volumes.borrow_mut().push(volume.clone());
+        Ok(volume.create().await?.map(|()| volume))
+    }
+
+    /// A fresh volume of the usual kind.
+    pub async fn volume(&self) -> Step<Rc<Volume>> {
+        let sample = self.subject.sample()?;
+        granted("CreateVolume", self.create(sample.kind.clone(), sample.asked).await)
+    }
+
+    pub async fn mount(&self, volume: &Volume) -> Step {
+        self.subject.serves(Side::Node)?;
+        granted("publishing the volume", volume.mount(&volume.usual_paths()).await)
+    }
+
+    /// A fresh volume on which `side` can be called: published for the node, and else not.
+    pub async fn volume_for(&self, side: Side) -> Step<Rc<Volume>> {
+        self.subject.expands(side)?;
+        let volume = self.volume().await?;
+        if side == Side::Node {
+            self.mount(&volume).await?;
+        }
+        Ok(volume)
+    }
+
+    /// So many steps above the size that the driver really gave the volume.
+    pub fn size_after(&self, volume: &Volume, steps: i64) -> Bytes {
+        let step = self.subject.baseline.get().map_or(self.subject.site.config.step(), |b| b.step);
+        Bytes(volume.size().0.saturating_add(step.0.saturating_mul(steps)))
+    }
+}

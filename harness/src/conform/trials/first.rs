@@ -1,0 +1,117 @@
+//! The first volume and the first growth, which show what is usual for this driver.
+
+use std::collections::BTreeMap;
+
+use resizelab_fake_csi::grpc::proto::controller_service_capability::rpc::Type as ControllerRpc;
+use resizelab_sim::Bytes;
+use resizelab_sim::csi::{AccessMode, Code, VolumeMode};
+
+use super::repeats;
+use crate::conform::growing::wants_secrets;
+use crate::conform::rules::Rule::*;
+use crate::conform::subject::{Baseline, Sample};
+use crate::conform::trial::{Halt, Step, Trial};
+use crate::remote::{Kind, Side, Volume};
+
+/// csi-sanity's size, which a backend with a minimum is likely to take.
+const FALLBACK_SIZE: Bytes = Bytes::gibi(10);
+const STRING_BYTES_MAX: usize = 128;
+const NODE_ID_BYTES_MAX: usize = 256;
+const MAP_BYTES_MAX: usize = 4096;
+
+/// Finds a volume that the driver will make. Where the config says nothing, a driver that refuses
+/// the usual one is asked for a larger one, a shared one and a raw block one.
+pub async fn create(t: &Trial<'_>) -> Step {
+    let found = find_sample(t).await;
+    if let Err(halt) = &found {
+        t.halt(Lim3, halt.clone());
+    }
+    found
+}
+
+async fn find_sample(t: &Trial<'_>) -> Step {
+    let site = &t.subject.site;
+    t.subject.grower()?;
+    if !site.plugin.controller_has(ControllerRpc::CreateDeleteVolume) {
+        let why = "the driver does not offer CreateVolume, and only volumes that the run makes are touched";
+        return Err(Halt::Unsure(why.to_owned()));
+    }
+    let usual = Sample { kind: site.config.kinds().remove(0), asked: site.config.start_size() };
+    let like = |kind| Sample { kind, ..usual.clone() };
+    let block = Kind { volume_mode: VolumeMode::Block, ..usual.kind.clone() };
+    let shared = Kind { access_mode: AccessMode::ReadWriteMany, ..usual.kind.clone() };
+    let kind_is_open = site.config.volume_modes.is_empty()
+        && site.config.access_modes.is_empty()
+        && site.config.fs_types.is_empty();
+    let candidates = [
+        (true, usual.clone()),
+        (site.config.start_size.is_none(), Sample { asked: FALLBACK_SIZE, ..usual.clone() }),
+        (kind_is_open, like(shared)),
+        (kind_is_open, like(block)),
+    ];
+    let mut refusals = Vec::new();
+    for (_, sample) in candidates.into_iter().filter(|(open, _)| *open) {
+        match t.create(sample.kind.clone(), sample.asked).await? {
+            Ok(volume) => {
+                judge_field_sizes(t, &volume);
+                t.subject.sample.get_or_init(|| sample);
+                return Ok(());
+            }
+            Err(refused) => refusals.push(refused),
+        }
+        if !refusals.iter().all(|r| matches!(r.code, Code::InvalidArgument | Code::OutOfRange)) {
+            break;
+        }
+    }
+    let hint = "it may need `parameters`, `secrets` or `startSize` in a --config file";
+    Err(Halt::Unsure(format!("CreateVolume was refused with {}; {hint}", refusals[0])))
+}
+
+pub async fn controller_growth(t: &Trial<'_>) -> Step {
+    let config = &t.subject.site.config;
+    let volume = t.volume_for(Side::Controller).await?;
+    let mut request = volume.expansion(Side::Controller, t.size_after(&volume, 1));
+    let mut answer = t.grow(&volume, &request).await?;
+    // A backend may take only multiples of its smallest size.
+    if answer.as_ref().is_err_and(|r| r.code == Code::OutOfRange) && config.step.is_none() {
+        request = request.with_range(Bytes(volume.size().0.saturating_mul(2)), Bytes::ZERO);
+        answer = t.grow(&volume, &request).await?;
+    }
+    let grown = answer.map_err(|refused| {
+        if refused.code == Code::Unimplemented {
+            t.broken(Ctl1, format!("a valid call got {refused}"));
+        }
+        t.judge_unpublished_refusal(Side::Controller, &refused);
+        let hint = if wants_secrets(&refused) { "; give `secrets` in a --config file" } else { "" };
+        Halt::Unsure(format!("a valid ControllerExpandVolume was refused with {refused}{hint}"))
+    })?;
+    t.pass(Ctl1, format!("it grew a volume from {} to {}", volume.size(), grown.size()));
+    let reached = repeats::repeat(t, &volume, &request, grown, true).await?;
+    let step = Bytes(grown.required.0 - volume.size().0);
+    t.subject.baseline.get_or_init(|| Baseline {
+        from: volume.size(),
+        step,
+        reached,
+        took: grown.took,
+    });
+    Ok(())
+}
+
+/// LIM-3, for all that the driver has said about itself and this volume.
+pub fn judge_field_sizes(t: &Trial<'_>, volume: &Volume) {
+    let bytes = |map: &BTreeMap<String, String>| map.iter().map(|(k, v)| k.len() + v.len()).sum();
+    let plugin = &t.subject.site.plugin;
+    let fields = [
+        ("volume_id", volume.id().len(), STRING_BYTES_MAX),
+        ("vendor_version", plugin.version.len(), STRING_BYTES_MAX),
+        ("node_id", plugin.node_info.node_id.len(), NODE_ID_BYTES_MAX),
+        ("volume_context", bytes(&volume.made().volume_context), MAP_BYTES_MAX),
+        ("publish_context", bytes(&volume.publish_context()), MAP_BYTES_MAX),
+    ];
+    match fields.iter().find(|(_, size, max)| size > max) {
+        Some((name, size, max)) => {
+            t.broken(Lim3, format!("{name} has {size} bytes, and may have {max}"))
+        }
+        None => t.pass(Lim3, "ids and contexts are within the limits"),
+    }
+}

@@ -1,0 +1,183 @@
+//! A published volume through both steps, as Kubernetes takes it, measured before and after.
+
+use resizelab_sim::Bytes;
+use resizelab_sim::csi::Code;
+
+use super::first::judge_field_sizes;
+use crate::conform::growing::{Grown, wants_secrets};
+use crate::conform::rules::Rule::*;
+use crate::conform::subject::Baseline;
+use crate::conform::trial::{Halt, Step, Trial, granted};
+use crate::remote::{Canary, Gauge, Growth, Kind, Refused, Side, Volume};
+
+/// A volume that is published, with what it showed and held before it grew.
+struct Witnessed<'v> {
+    volume: &'v Volume,
+    gauge: Gauge,
+    canary: Result<Canary, String>,
+    /// Nobody said that the driver supports this kind, so what cannot be seen leaves no gap.
+    is_extra: bool,
+}
+
+pub async fn usual(t: &Trial<'_>) -> Step {
+    t.subject.grower()?;
+    if let Err(halt) = t.subject.expands(Side::Node) {
+        [Cap4, Nod1, Nod9, Nod14, K9].into_iter().for_each(|rule| t.halt(rule, halt.clone()));
+    }
+    t.subject.serves(Side::Node)?;
+    let volume = t.volume().await?;
+    t.mount(&volume).await?;
+    expand(t, &volume, false).await
+}
+
+pub async fn configured(t: &Trial<'_>, kind: Kind) -> Step {
+    t.subject.grower()?;
+    let what = format!("CreateVolume for a {kind} volume");
+    let volume = granted(&what, t.create(kind, t.subject.sample()?.asked).await)?;
+    t.mount(&volume).await?;
+    expand(t, &volume, false).await
+}
+
+/// Tries a raw block volume unasked, since many drivers treat it apart. Not all of them have any.
+pub async fn block(t: &Trial<'_>, untried: Option<Kind>) -> Step {
+    t.subject.grower()?;
+    t.subject.baseline()?;
+    if let Err(halt) = t.subject.expands(Side::Controller) {
+        t.halt(Ctl6, halt);
+    }
+    let none = || Halt::not_applicable("no raw block volume could be made and published");
+    let kind = untried.ok_or_else(|| Halt::not_applicable("no raw block volume was expanded"))?;
+    let volume = t.create(kind, t.subject.sample()?.asked).await?.map_err(|_| none())?;
+    t.mount(&volume).await.map_err(|_| none())?;
+    expand(t, &volume, true).await.map_err(|halt| Halt::not_applicable(halt.why()))
+}
+
+async fn expand(t: &Trial<'_>, volume: &Volume, is_extra: bool) -> Step {
+    judge_field_sizes(t, volume);
+    let (gauge, canary) = (volume.gauge().await, volume.write_canary().await);
+    let mut seen = Witnessed { volume, gauge, canary, is_extra };
+    let (mut size, mut needs_node) = (t.size_after(volume, 1), true);
+    if t.subject.grower()? == Side::Controller {
+        let (grown, was_unpublished) = t.grow_published(volume).await?;
+        (size, needs_node) = (grown.size(), grown.reply.node_expansion_required);
+        if volume.kind.is_block() {
+            t.pass(Ctl6, format!("node_expansion_required is {needs_node} for a raw block volume"));
+        }
+        if was_unpublished && seen.canary.as_ref().is_ok_and(|canary| !canary.is_on_volume) {
+            seen.canary = Err(NO_MOUNT.to_owned());
+        }
+    }
+    // Without the flag, Kubernetes calls the claim done now.
+    let early = if needs_node { None } else { Some(volume.growth(&seen.gauge, size).await) };
+    if let Some(growth) = &early {
+        seen.judge_growth(t, growth, "with no node step asked for, ");
+    }
+    if t.subject.offers().node_expand {
+        let answer = t.grow(volume, &volume.expansion(Side::Node, size)).await?;
+        let grown = judge_node_call(t, &seen, answer, needs_node)?;
+        let growth = volume.growth(&seen.gauge, size).await;
+        match (early, &growth) {
+            (None, _) => seen.judge_growth(t, &growth, ""),
+            (Some(Growth::FellShort(_)), Growth::Grew(_)) if !is_extra => {
+                t.broken(K3, "the flag was false, and the filesystem grew only in the node call");
+            }
+            _ => {}
+        }
+        let step = Bytes(size.0 - volume.size().0);
+        let reached = grown.backend.unwrap_or(grown.reply.capacity);
+        t.subject.baseline.get_or_init(|| Baseline {
+            from: volume.size(),
+            step,
+            reached,
+            took: grown.took,
+        });
+    } else if needs_node && !is_extra {
+        t.unsure(K15, "the node step that the controller asks for cannot be made (K-4)");
+    }
+    seen.judge_canary(t).await;
+    Ok(())
+}
+
+fn judge_node_call(
+    t: &Trial<'_>,
+    seen: &Witnessed,
+    answer: Result<Grown, Refused>,
+    is_needed: bool,
+) -> Step<Grown> {
+    let kind = &seen.volume.kind;
+    let said = match &answer {
+        Ok(_) => format!("NodeExpandVolume on a published {kind} volume got OK"),
+        Err(refused) => format!("NodeExpandVolume on a published {kind} volume got {refused}"),
+    };
+    let code = answer.as_ref().err().map(|refused| refused.code);
+    if answer.as_ref().is_err_and(|r| wants_secrets(r) || r.code == Code::OutOfRange) {
+        return Err(Halt::Unsure(format!(
+            "{said}; it may need `secrets` or `step` in a --config file"
+        )));
+    }
+    t.judge(Nod1, code != Some(Code::Unimplemented), &said);
+    if t.subject.is_online() {
+        t.judge(Cap4, matches!(code, None | Some(Code::FailedPrecondition)), &said);
+    } else {
+        t.not_applicable(Cap4, "the driver does not state ONLINE");
+    }
+    match (code, t.subject.site.config.grows_while_mounted) {
+        (None, _) => t.not_applicable(Nod9, "the filesystem grows while it is in use"),
+        (Some(Code::FailedPrecondition), _) => t.pass(Nod9, &said),
+        (Some(_), Some(false)) => t.broken(Nod9, &said),
+        (Some(_), _) => t.halt(
+            Nod9,
+            Halt::not_configured("set `growsWhileMounted: false` if that is why the node refuses"),
+        ),
+    }
+    match &answer {
+        Ok(grown) => {
+            t.subject.node_works.set(true);
+            t.pass(K9, &said);
+            let stated = grown.reply.capacity;
+            let reply = format!("asked for {}, the reply gave {stated}", grown.required);
+            t.judge(Nod14, stated == Bytes::ZERO || stated >= grown.required, reply);
+        }
+        Err(_) if is_needed => t.broken(K9, &said),
+        Err(_) => t.broken(K12, format!("after the controller asked for no node step, {said}")),
+    }
+    answer.map_err(|_| Halt::Unsure(said))
+}
+
+const NO_MOUNT: &str = "the published path is no mount here, so a file in it is not on the volume; \
+    run where the node plugin's mounts are visible";
+
+impl Witnessed<'_> {
+    fn judge_growth(&self, t: &Trial<'_>, growth: &Growth, context: &str) {
+        let kind = &self.volume.kind;
+        match growth {
+            Growth::Grew(seen) => t.pass(K15, format!("{kind}: {seen}")),
+            // The spec lets raw block skip the node step, and a driver's statistics may not follow.
+            Growth::FellShort(seen) if self.is_extra && !context.is_empty() => {
+                t.warn(K15, format!("{kind}: {context}{seen}"))
+            }
+            Growth::FellShort(seen) => t.broken(K15, format!("{kind}: {context}{seen}")),
+            Growth::Unseen(_) if self.is_extra => {}
+            Growth::Unseen(why) => t.unsure(K15, why),
+        }
+    }
+
+    async fn judge_canary(&self, t: &Trial<'_>) {
+        let kind = &self.volume.kind;
+        let found = match &self.canary {
+            Ok(canary) => match self.volume.has_canary(canary).await {
+                Ok(true) if !canary.is_on_volume => Err(NO_MOUNT.to_owned()),
+                found => found,
+            },
+            Err(why) => Err(why.clone()),
+        };
+        match found {
+            Ok(true) => t.pass(K16, format!("{kind}: the canary read back as it was written")),
+            Ok(false) => {
+                t.broken(K16, format!("{kind}: the canary was gone or changed after the expansion"))
+            }
+            Err(_) if self.is_extra => {}
+            Err(why) => t.unsure(K16, why),
+        }
+    }
+}

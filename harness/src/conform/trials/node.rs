@@ -1,0 +1,157 @@
+//! Node calls at unusual moments, at unusual paths, or without an optional field.
+
+use resizelab_reports::conform::Skipped;
+use resizelab_sim::csi::Code;
+
+use super::malformed::may_malform;
+use crate::conform::rules::Rule::{self, *};
+use crate::conform::trial::{Halt, Step, Trial, granted, only_if};
+use crate::remote::{Expansion, Paths, Patience, Refused, Side, Volume};
+
+/// Well below the 255 bytes that a file's name may have.
+const NAME_BYTES: usize = 100;
+
+/// Sends a call once the usual one is known to work, and says how it went.
+async fn attempt(
+    t: &Trial<'_>,
+    volume: &Volume,
+    request: &Expansion,
+    asked: &str,
+) -> Step<(Option<Refused>, String)> {
+    Ok(match t.grow(volume, request).await? {
+        Ok(_) => (None, format!("{asked} got OK")),
+        Err(refused) => (Some(refused.clone()), format!("{asked} got {refused}")),
+    })
+}
+
+pub async fn on_staging_path(t: &Trial<'_>, published: bool) -> Step {
+    t.subject.expands(Side::Node)?;
+    only_if(t.subject.offers().stage, "the driver does not stage volumes")?;
+    t.subject.node_baseline()?;
+    let volume = t.volume().await?;
+    let (size, paths) = (t.grow_backend(&volume).await?, volume.usual_paths());
+    if published {
+        t.mount(&volume).await?;
+    } else {
+        granted("ControllerPublishVolume", volume.attach(Patience::Full).await)?;
+        granted("NodeStageVolume", volume.stage(&paths.staging, Patience::Full).await)?;
+    }
+    let request = Expansion { volume_path: paths.staging, ..volume.expansion(Side::Node, size) };
+    let asked = format!(
+        "a call on the staging path {} publishing",
+        if published { "after" } else { "before" }
+    );
+    let (refused, seen) = attempt(t, &volume, &request, &asked).await?;
+    t.judge(Nod4, refused.is_none_or(|refused| refused.code == Code::FailedPrecondition), seen);
+    Ok(())
+}
+
+pub async fn without_range(t: &Trial<'_>) -> Step {
+    may_malform(t, Side::Node)?;
+    if t.subject.grower()? == Side::Node {
+        let why = "not sent, since a node-only driver may then take all the space that there is";
+        return Err(Halt::Skip(Skipped::NotTestable, why.to_owned()));
+    }
+    let (volume, request) = t.due_node_call().await?;
+    let request = Expansion { range: None, ..request };
+    t.pass(Nod11, attempt(t, &volume, &request, "a call without capacity_range").await?.1);
+    Ok(())
+}
+
+pub async fn without_capability(t: &Trial<'_>) -> Step {
+    let (volume, request) = t.due_node_call().await?;
+    let request = Expansion { capability: None, ..request };
+    t.pass(Nod12, attempt(t, &volume, &request, "a call without volume_capability").await?.1);
+    Ok(())
+}
+
+pub async fn without_staging_path(t: &Trial<'_>) -> Step {
+    t.subject.expands(Side::Node)?;
+    only_if(t.subject.offers().stage, "the driver does not stage volumes")?;
+    let (volume, request) = t.due_node_call().await?;
+    let request = Expansion { staging_path: String::new(), ..request };
+    let (refused, seen) =
+        attempt(t, &volume, &request, "a call without staging_target_path").await?;
+    t.judge(Nod13, refused.is_none(), seen);
+    Ok(())
+}
+
+/// What a second node sees of a shared filesystem that the first has grown.
+pub async fn nothing_to_do(t: &Trial<'_>) -> Step {
+    t.subject.node_baseline()?;
+    let volume = t.volume_for(Side::Node).await?;
+    let request = volume.expansion(Side::Node, volume.size());
+    let asked = "a call for the size that the volume was made with";
+    match t.caller.expand(&request, Patience::Full).await? {
+        Ok(_) => t.pass(K12, format!("{asked} got OK")),
+        // If CreateVolume gave no size, this may have been a request to shrink.
+        Err(refused) if volume.made().capacity_bytes == 0 => {
+            t.warn(K12, format!("{asked} got {refused}"))
+        }
+        Err(refused) => t.broken(K12, format!("{asked} got {refused}")),
+    }
+    Ok(())
+}
+
+pub async fn long_paths(t: &Trial<'_>, rule: Rule, length: usize) -> Step {
+    t.subject.node_baseline()?;
+    let volume = t.volume().await?;
+    let Paths { staging, target } = volume.usual_paths();
+    if target.len().max(staging.len()) > length {
+        return Err(Halt::not_configured(
+            "the mount directory's own path is too long; give a shorter --mount-dir",
+        ));
+    }
+    let paths = Paths { staging: padded(staging, length), target: padded(target, length) };
+    at_paths(t, rule, &volume, &paths, false).await
+}
+
+pub async fn kubelet_paths(t: &Trial<'_>) -> Step {
+    t.subject.node_baseline()?;
+    let volume = t.volume().await?;
+    let (uid, hash) = ("6f1c0b52-93d4-4c1e-8a57-0d2e7b9f3a41", "5e".repeat(32));
+    let paths = Paths {
+        staging: volume
+            .path(&format!("kubelet/plugins/kubernetes.io/csi/driver/{hash}/globalmount")),
+        target: volume
+            .path(&format!("kubelet/pods/{uid}/volumes/kubernetes.io~csi/pvc-{uid}/mount")),
+    };
+    at_paths(t, K10, &volume, &paths, true).await
+}
+
+async fn at_paths(
+    t: &Trial<'_>,
+    rule: Rule,
+    volume: &Volume,
+    paths: &Paths,
+    always_staging: bool,
+) -> Step {
+    let size = t.grow_backend(volume).await?;
+    let at = format!("at a path of {} bytes", paths.target.len());
+    granted("ControllerPublishVolume", volume.attach(Patience::Full).await)?;
+    if let Err(refused) = volume.mount(paths).await? {
+        t.broken(rule, format!("staging or publishing {at} got {refused}"));
+        return Ok(());
+    }
+    let mut request = volume.expansion(Side::Node, size);
+    let mut asked = format!("a call {at}");
+    if always_staging && request.staging_path.is_empty() {
+        request.staging_path = paths.staging.clone();
+        asked += ", with a staging path that the driver has no use for,";
+    }
+    let (refused, seen) = attempt(t, volume, &request, &asked).await?;
+    t.judge(rule, refused.is_none(), seen);
+    Ok(())
+}
+
+fn padded(mut path: String, length: usize) -> String {
+    while path.len() < length {
+        let room = length - path.len();
+        path += &if room > NAME_BYTES + 1 {
+            "x".repeat(NAME_BYTES - 1) + "/"
+        } else {
+            "x".repeat(room)
+        };
+    }
+    path
+}

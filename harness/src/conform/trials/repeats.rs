@@ -1,0 +1,172 @@
+//! Requests for a size that the volume already has.
+
+use resizelab_sim::Bytes;
+
+use crate::conform::growing::{Grown, on};
+use crate::conform::rules::Rule::*;
+use crate::conform::trial::{Step, Trial, granted};
+use crate::remote::{Expansion, Gauge, Growth, Patience, Side, Volume};
+
+const REPEATS: usize = 2;
+
+/// Sends a request that has just succeeded twice more, and returns the size in the last reply.
+/// If `owes_verdict`, it also says when it cannot tell whether the size stood still.
+pub async fn repeat(
+    t: &Trial<'_>,
+    volume: &Volume,
+    request: &Expansion,
+    first: Grown,
+    owes_verdict: bool,
+) -> Step<Bytes> {
+    let side = request.side;
+    let mut stated = vec![first.reply.capacity];
+    for _ in 0..REPEATS {
+        match t.caller.expand(request, Patience::Full).await? {
+            Ok(reply) => {
+                t.pass(K1, "a repeat of a finished request succeeds");
+                stated.push(reply.capacity);
+                if side == Side::Controller {
+                    judge_repeated_reply(t, first, reply);
+                }
+            }
+            Err(refused) => {
+                let seen = format!(
+                    "{} for {} succeeded, and its repeat got {refused}",
+                    side.expansion_rpc(),
+                    first.required
+                );
+                t.broken(on(side, Ctl3, Nod3), &seen);
+                t.broken(K1, seen);
+                if side == Side::Controller && owes_verdict {
+                    t.unsure(K3, "the repeat was refused (K-1)");
+                }
+                break;
+            }
+        }
+    }
+    stated.retain(|size| *size > Bytes::ZERO);
+    let backend = first.backend.zip(volume.backend_size().await);
+    let idempotent = on(side, Ctl2, Nod2);
+    let sizes = stated.iter().map(Bytes::to_string).collect::<Vec<_>>().join(", ");
+    let replies = format!("the replies to one request for {} gave {sizes}", first.required);
+    match (backend, &stated[..]) {
+        (Some((before, after)), _) if after != before => {
+            t.broken(idempotent, format!("repeats took the volume from {before} to {after}"));
+        }
+        (None, [.., second, third]) if third > second && stated.len() > REPEATS => {
+            t.broken(idempotent, replies)
+        }
+        // The first reply only repeated the request, and the others give the size after rounding.
+        (None, [echo, real, ..])
+            if real > echo && *echo == first.required && side == Side::Controller =>
+        {
+            t.broken(Ctl4, replies);
+        }
+        (None, [one, two, ..]) if two > one && *one > first.required => {
+            t.broken(idempotent, replies)
+        }
+        (Some((size, _)), _) => t.pass(idempotent, format!("the volume stayed at {size}")),
+        (None, [_, _, ..]) => t.pass(idempotent, replies),
+        (None, _) if owes_verdict => {
+            t.unsure(idempotent, "no reply to a repeat gave a size, and no other RPC does")
+        }
+        (None, _) => {}
+    }
+    Ok(stated.last().copied().unwrap_or_default())
+}
+
+fn judge_repeated_reply(t: &Trial<'_>, first: Grown, again: resizelab_sim::csi::Reply) {
+    let seen = format!("asked for {} again, the reply gave {}", first.required, again.capacity);
+    if again.capacity <= Bytes::ZERO || again.capacity < first.reply.capacity.min(first.required) {
+        t.broken(Ctl4, seen);
+    } else if again.capacity < first.reply.capacity {
+        t.broken(K2, format!("{seen}, though the volume has {}", first.reply.capacity));
+    }
+    match (first.reply.node_expansion_required, again.node_expansion_required) {
+        (true, false) => {
+            t.broken(K3, "the flag was true, and false on a repeat with no node call between")
+        }
+        (true, true) => t.pass(K3, "the flag is still true on a repeat"),
+        (false, _) => t.not_applicable(K3, "the controller asks for no node step"),
+    }
+}
+
+pub async fn on_node(t: &Trial<'_>) -> Step {
+    let (volume, request) = t.due_node_call().await?;
+    let first = granted("NodeExpandVolume", t.grow(&volume, &request).await)?;
+    let readings = volume.readings().await;
+    let gauge = Gauge::new(first.size(), readings.clone());
+    // A reading that is still short of the request may only be catching up.
+    let is_measured = gauge.fits() && !t.is_broken(K15);
+    repeat(t, &volume, &request, first, !is_measured).await?;
+    let step = t.size_after(&volume, 1).0 - volume.size().0;
+    match gauge.judge(&volume.readings().await, Bytes(first.size().0.saturating_add(step))) {
+        Growth::Grew(seen) if is_measured && t.subject.grower()? == Side::Node => {
+            t.broken(Nod2, format!("on a repeat, {seen}"))
+        }
+        _ if is_measured => t.pass(Nod2, "the measured size stayed within the request"),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Grows a volume, then asks for the size that it has, and for the one that it had.
+pub async fn no_larger(t: &Trial<'_>, side: Side) -> Step {
+    t.subject.expands(side)?;
+    let (volume, grown) = if side == Side::Node {
+        let (volume, request) = t.due_node_call().await?;
+        let grown = granted("NodeExpandVolume", t.grow(&volume, &request).await)?;
+        (volume, grown)
+    } else {
+        let volume = t.volume().await?;
+        let grown = t.grow_a_step(&volume, side).await?;
+        (volume, grown)
+    };
+    let (rule, rpc) = (on(side, Ctl3, Nod3), side.expansion_rpc());
+    let (old, present) = (volume.size(), grown.size());
+    if let Err(refused) = t.caller.expand(&volume.expansion(side, present), Patience::Full).await? {
+        let seen = format!("{rpc} for the present size, {present}, got {refused}");
+        t.broken(rule, &seen);
+        t.broken(K1, seen);
+    }
+    let readings = volume.readings().await;
+    let asked = format!("{rpc} for {old} on a volume of {present}");
+    let answer = t.caller.expand(&volume.expansion(side, old), Patience::Full).await?;
+    match &answer {
+        Ok(_) => [rule, K1]
+            .into_iter()
+            .for_each(|rule| t.pass(rule, "the present size and a smaller one get OK")),
+        // The spec lets a driver refuse to shrink, so this alone fails neither rule set.
+        Err(refused) => {
+            [rule, K1].into_iter().for_each(|rule| t.warn(rule, format!("{asked} got {refused}")))
+        }
+    }
+    let backend = grown.backend.zip(volume.backend_size().await);
+    // Seen backwards, a loss is a growth.
+    let lost = Gauge::new(old, volume.readings().await).judge(&readings, present);
+    match (backend, lost, answer) {
+        (Some((before, after)), ..) if after < before => {
+            t.broken(K2, format!("{asked} shrank it to {after}"))
+        }
+        (_, Growth::Grew(_), _) => t.broken(K2, format!("{asked} shrank the filesystem")),
+        (.., Ok(reply)) if side == Side::Controller && reply.capacity < grown.reply.capacity => {
+            let seen = format!("{asked} was answered with {}", reply.capacity);
+            if reply.capacity <= Bytes::ZERO {
+                t.broken(Ctl4, &seen);
+            }
+            t.broken(K2, seen);
+        }
+        (.., Err(_)) => t.pass(K2, format!("{asked} was refused")),
+        (.., Ok(reply)) if reply.capacity >= grown.required => {
+            t.pass(K2, format!("{asked} was answered with {}", reply.capacity))
+        }
+        (_, Growth::FellShort(_), _) => {
+            t.pass(K2, format!("{asked} left the filesystem as it was"))
+        }
+        _ if t.subject.grower()? == side => {
+            t.unsure(K2, "nothing shows the size after a smaller request")
+        }
+        _ => {}
+    }
+    Ok(())
+}

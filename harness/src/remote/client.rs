@@ -1,0 +1,287 @@
+//! Calls with retries, a log of them, and knowing when to give a driver up.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use resizelab_reports::conform::CallRecord;
+use resizelab_sim::Bytes;
+use resizelab_sim::csi::{Code, Reply};
+
+use super::requests::{Expansion, Request, Side};
+use super::secrets::Redactor;
+use super::transport::{Blemish, Link, Miss};
+use crate::interrupt;
+
+const BACKOFF_FIRST: Duration = Duration::from_millis(5);
+const BACKOFF_MAX: Duration = Duration::from_secs(1);
+/// How long a driver has to start, or to come back after its connection dropped.
+const ABSENCE_MAX: Duration = Duration::from_secs(2);
+const LOG_MAX: usize = 200;
+
+/// The connections to one driver, and what has been learnt about it over all calls.
+pub(crate) struct Client {
+    pub(super) controller: Link,
+    pub(super) node: Link,
+    pub timeout: Duration,
+    pub retry_for: Duration,
+    pub redactor: Redactor,
+    stopped: OnceCell<String>,
+    stalls: Cell<u32>,
+    /// Set once cleaning up has stalled, so that each further volume is not waited for as long.
+    cleanup_stalled: Cell<bool>,
+    pub errors_seen: Cell<u32>,
+    /// The first error that had each.
+    pub blemishes: RefCell<BTreeMap<Blemish, CallRecord>>,
+}
+
+/// Sends calls for one purpose, and keeps their log.
+pub(crate) struct Caller {
+    pub client: Rc<Client>,
+    log: RefCell<Vec<CallRecord>>,
+}
+
+/// For how long a call is retried while its outcome is uncertain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Patience {
+    /// One attempt with this deadline. Any status is its answer.
+    Once(Duration),
+    /// For a call that has no slow work to do.
+    Brief,
+    Full,
+    /// Like `Full`, and sent even after the run has stopped.
+    Cleanup,
+}
+
+/// A reply, the driver's refusal, or neither.
+pub(crate) type Answer<T> = Result<Result<T, Refused>, Stall>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Refused {
+    pub code: Code,
+    pub message: String,
+}
+
+/// A call that came to no end.
+#[derive(Clone, Debug)]
+pub(crate) struct Stall {
+    pub why: String,
+    /// The uncertain code that the driver kept giving, if it answered at all.
+    pub last: Option<Refused>,
+}
+
+impl Client {
+    pub(super) fn new(
+        controller: Link,
+        node: Link,
+        timeout: Duration,
+        retry_for: Duration,
+        redactor: Redactor,
+    ) -> Self {
+        Self {
+            controller,
+            node,
+            timeout,
+            retry_for,
+            redactor,
+            stopped: OnceCell::new(),
+            stalls: Cell::new(0),
+            cleanup_stalled: Cell::new(false),
+            errors_seen: Cell::new(0),
+            blemishes: RefCell::default(),
+        }
+    }
+
+    pub fn brief(&self) -> Duration {
+        self.retry_for / 6
+    }
+
+    /// From now on, only calls that clean up are sent.
+    pub fn stop(&self, why: impl Into<String>) {
+        let _ = self.stopped.set(why.into());
+    }
+
+    /// For an ordinary call: if that comes to no end, neither will the unusual ones.
+    pub fn stop_if_stalled(&self, why: &str) {
+        if self.stalls.get() > 0 {
+            self.stop(why);
+        }
+    }
+
+    pub fn stopped(&self) -> Option<&str> {
+        if interrupt::requested() {
+            self.stop("the run was interrupted");
+        }
+        self.stopped.get().map(String::as_str)
+    }
+
+    async fn until_stopped(&self) -> Stall {
+        loop {
+            if let Some(why) = self.stopped() {
+                return Stall { why: why.to_owned(), last: None };
+            }
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+    }
+
+    /// The deadline of each attempt, and the time for all of them.
+    fn limits(&self, patience: Patience) -> (Duration, Duration) {
+        let brief = self.brief().min(self.timeout);
+        match patience {
+            Patience::Once(deadline) => (deadline, Duration::ZERO),
+            Patience::Brief => (self.timeout, self.brief()),
+            Patience::Cleanup if self.cleanup_stalled.get() => (brief / 2, Duration::ZERO),
+            Patience::Cleanup if self.stalls.get() > 0 => (brief, self.brief()),
+            Patience::Full | Patience::Cleanup => (self.timeout, self.retry_for),
+        }
+    }
+
+    /// One call may hang for reasons of its own. After a second, the driver is given up.
+    fn note_stall(&self, patience: Patience, stall: &Stall) {
+        match patience {
+            Patience::Once(_) => {}
+            Patience::Brief if stall.last.is_some() => {}
+            Patience::Cleanup => self.cleanup_stalled.set(true),
+            Patience::Brief | Patience::Full => {
+                if self.stalls.replace(self.stalls.get() + 1) > 0 {
+                    self.stop(&stall.why);
+                }
+            }
+        }
+    }
+}
+
+impl Caller {
+    pub fn new(client: Rc<Client>) -> Rc<Self> {
+        Rc::new(Self { client, log: RefCell::default() })
+    }
+
+    pub fn log(&self) -> Vec<CallRecord> {
+        self.log.borrow().clone()
+    }
+
+    pub async fn call<R: Request>(&self, request: R, patience: Patience) -> Answer<R::Reply> {
+        self.call_at(R::SIDE, request, patience).await
+    }
+
+    /// Sends a request to the endpoint of one plugin, whichever service it belongs to.
+    pub async fn call_at<R: Request>(
+        &self,
+        side: Side,
+        request: R,
+        patience: Patience,
+    ) -> Answer<R::Reply> {
+        let link = if side == Side::Node { &self.client.node } else { &self.client.controller };
+        let retrying = Box::pin(self.retry(link, request, patience));
+        tokio::select! {
+            biased;
+            stall = self.client.until_stopped(), if patience != Patience::Cleanup => Err(stall),
+            answer = retrying => answer,
+        }
+    }
+
+    pub async fn expand(&self, expansion: &Expansion, patience: Patience) -> Answer<Reply> {
+        let reply = |size, flag| Reply { capacity: Bytes(size), node_expansion_required: flag };
+        Ok(match expansion.side {
+            Side::Controller => (self.call(expansion.clone().for_controller(), patience).await?)
+                .map(|r| reply(r.capacity_bytes, r.node_expansion_required)),
+            Side::Node => (self.call(expansion.clone().for_node(), patience).await?)
+                .map(|r| reply(r.capacity_bytes, false)),
+        })
+    }
+
+    async fn retry<R: Request>(
+        &self,
+        link: &Link,
+        request: R,
+        patience: Patience,
+    ) -> Answer<R::Reply> {
+        let (deadline, budget) = self.client.limits(patience);
+        let (started, mut backoff, mut lost_since) = (Instant::now(), BACKOFF_FIRST, None);
+        let (rpc, once) = (R::RPC, matches!(patience, Patience::Once(_)));
+        loop {
+            let outcome = link.send(request.clone(), deadline).await;
+            let said =
+                self.record(rpc, &request.describe(), outcome.as_ref().map(R::describe_reply));
+            let waited = resizelab_sim::Duration::from(started.elapsed()).rounded();
+            let (why, last) = match outcome {
+                Ok(reply) => return Ok(Ok(reply)),
+                Err(Miss::Status { code, .. }) => {
+                    let refused = Refused { code, message: said };
+                    if code.is_final() || once {
+                        return Ok(Err(refused));
+                    }
+                    (format!("{rpc} still answered {refused} after {waited}"), Some(refused))
+                }
+                Err(Miss::Timeout) => (format!("{rpc} gave no answer in {waited}"), None),
+                Err(Miss::Lost(_)) => {
+                    let why = format!("{rpc} did not reach a driver at {}: {said}", link.endpoint);
+                    let gone = lost_since.get_or_insert_with(Instant::now).elapsed() >= ABSENCE_MAX;
+                    if gone || (patience == Patience::Cleanup && self.client.stopped().is_some()) {
+                        self.client.stop(&why);
+                        return Err(Stall { why, last: None });
+                    }
+                    tokio::time::sleep(BACKOFF_FIRST * 10).await;
+                    if started.elapsed() < budget + ABSENCE_MAX * 2 {
+                        continue;
+                    }
+                    (why, None)
+                }
+            };
+            lost_since = None;
+            if started.elapsed() + backoff >= budget {
+                let stall = Stall { why, last };
+                self.client.note_stall(patience, &stall);
+                return Err(stall);
+            }
+            tokio::time::sleep(backoff).await;
+            backoff = (backoff * 2).min(BACKOFF_MAX);
+        }
+    }
+
+    /// Logs an attempt, and returns what the driver said in a form that is safe to show.
+    fn record(&self, rpc: &str, request: &str, outcome: Result<String, &Miss>) -> String {
+        let client = &self.client;
+        let (code, reply) = match &outcome {
+            Ok(reply) => ("OK", reply.as_str()),
+            Err(Miss::Status { code, message, .. }) => (code.name(), message.as_str()),
+            Err(Miss::Timeout) => ("no reply", "the deadline passed"),
+            Err(Miss::Lost(cause)) => ("no reply", cause.as_str()),
+        };
+        let record = CallRecord {
+            rpc: rpc.to_owned(),
+            request: client.redactor.clean(request),
+            code: code.to_owned(),
+            reply: client.redactor.clean(reply),
+            times: 1,
+        };
+        if let Err(Miss::Status { message, blemishes, .. }) = outcome {
+            client.errors_seen.set(client.errors_seen.get() + 1);
+            let leak = client.redactor.finds_secret(message).then_some(Blemish::QuotesSecret);
+            for blemish in blemishes.iter().copied().chain(leak) {
+                client.blemishes.borrow_mut().entry(blemish).or_insert_with(|| record.clone());
+            }
+        }
+        let said = record.reply.clone();
+        let mut log = self.log.borrow_mut();
+        match log.last_mut() {
+            Some(last) if CallRecord { times: 1, ..last.clone() } == record => last.times += 1,
+            _ => log.push(record),
+        }
+        if log.len() > LOG_MAX {
+            log.remove(LOG_MAX / 2);
+        }
+        said
+    }
+}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.message.as_str() {
+            "" => self.code.fmt(f),
+            message => write!(f, "{} ({message})", self.code),
+        }
+    }
+}

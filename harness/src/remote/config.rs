@@ -1,0 +1,286 @@
+//! The config file of `conform` and `run --endpoint`. docs/conformance-config.md describes each key.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use resizelab_fake_csi::Mode;
+use resizelab_sim::csi::{AccessMode, VolumeMode};
+use resizelab_sim::keyword::same_word;
+use resizelab_sim::{Bytes, Duration, written_as_text};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::manifest;
+use super::secrets::{Secret, SecretFor};
+use crate::Error;
+
+const VERSION: u32 = 1;
+const PARALLEL_MAX: usize = 16;
+
+/// It has no `Debug`, and its serialized form leaves the secrets out.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub(crate) struct Config {
+    #[serde(skip_serializing)]
+    version: u32,
+    driver_manifest: Option<PathBuf>,
+    parameters_file: Option<PathBuf>,
+    pub parameters: BTreeMap<String, String>,
+    secrets_file: Option<PathBuf>,
+    #[serde(skip_serializing)]
+    pub secrets: BTreeMap<SecretFor, Secret>,
+    #[serde(skip_serializing)]
+    pub wrong_secrets: Secret,
+    #[serde(skip_serializing)]
+    pub forbidden_secrets: Secret,
+    pub volume_modes: Vec<VolumeMode>,
+    pub access_modes: Vec<AccessMode>,
+    pub fs_types: Vec<String>,
+    /// The spec lets these hold sensitive values.
+    #[serde(skip_serializing)]
+    pub mount_flags: Vec<String>,
+    pub topology: Option<BTreeMap<String, String>>,
+    pub start_size: Option<Bytes>,
+    pub step: Option<Bytes>,
+    pub too_large_size: Option<SizeLimit>,
+    pub mode: Option<Mode>,
+    pub grows_while_mounted: Option<bool>,
+    pub timeout: Duration,
+    pub retry_for: Duration,
+    pub parallel: Option<usize>,
+    pub mount_dir: Option<PathBuf>,
+    pub malformed_node_calls: bool,
+    pub only: Vec<String>,
+    pub skip: Vec<String>,
+    pub accept: BTreeMap<String, String>,
+}
+
+/// A size that the driver must refuse, or `none` for a driver without a maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SizeLimit {
+    None,
+    Below(Bytes),
+}
+
+/// What a volume is made as.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Kind {
+    pub volume_mode: VolumeMode,
+    pub access_mode: AccessMode,
+    /// Empty leaves the choice to the driver.
+    pub fs_type: String,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            driver_manifest: None,
+            parameters_file: None,
+            parameters: BTreeMap::new(),
+            secrets_file: None,
+            secrets: BTreeMap::new(),
+            wrong_secrets: Secret::new(),
+            forbidden_secrets: Secret::new(),
+            volume_modes: Vec::new(),
+            access_modes: Vec::new(),
+            fs_types: Vec::new(),
+            mount_flags: Vec::new(),
+            topology: None,
+            start_size: None,
+            step: None,
+            too_large_size: None,
+            mode: None,
+            grows_while_mounted: None,
+            timeout: Duration::from_secs(30),
+            retry_for: Duration::from_mins(1),
+            parallel: None,
+            mount_dir: None,
+            malformed_node_calls: true,
+            only: Vec::new(),
+            skip: Vec::new(),
+            accept: BTreeMap::new(),
+        }
+    }
+}
+
+/// What can be told from a file before its keys are checked.
+#[derive(Default, Deserialize)]
+struct Heading {
+    version: Option<u32>,
+    #[serde(rename = "DriverInfo")]
+    driver_info: Option<serde::de::IgnoredAny>,
+}
+
+impl Config {
+    /// Reads a config and the files that it names, or an e2e driver manifest on its own.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let bad = |problem: String| Error::bad_input(format!("{}: {problem}", path.display()));
+        let heading: Heading = read_yaml(path)?;
+        if let Some(version) = heading.version.filter(|version| *version != VERSION) {
+            let advice = if version > VERSION { ": use a newer release" } else { "" };
+            return Err(bad(format!(
+                "it has version {version}, and this resizelab reads version {VERSION}{advice}"
+            )));
+        }
+        let mut config = Self::default();
+        if heading.driver_info.is_some() {
+            manifest::apply(path, &mut config)?;
+            config.driver_manifest = Some(path.to_owned());
+        } else {
+            config = read_yaml(path)?;
+            config.read_named_files(path.parent().unwrap_or(Path::new("")))?;
+        }
+        config.check().map_err(bad)?;
+        Ok(config)
+    }
+
+    /// The config's own keys win over those of the files.
+    fn read_named_files(&mut self, folder: &Path) -> Result<(), Error> {
+        self.mount_dir = self.mount_dir.take().map(|dir| folder.join(dir));
+        if let Some(file) = &self.parameters_file {
+            let mut parameters: BTreeMap<String, String> = read_yaml(&folder.join(file))?;
+            parameters.append(&mut self.parameters);
+            self.parameters = parameters;
+        }
+        if let Some(file) = self.secrets_file.as_ref().map(|file| folder.join(file)) {
+            // csi-sanity's file also has keys for snapshots and other calls that we never send.
+            let by_name: BTreeMap<String, Option<Secret>> = read_yaml(&file)?;
+            if by_name
+                .keys()
+                .any(|key| SecretFor::from_name(key).is_none() && !key.ends_with("Secret"))
+            {
+                let expected = "each key names a call, such as ControllerExpandVolumeSecret";
+                return Err(Error::bad_input(format!("{}: {expected}", file.display())));
+            }
+            for (name, secret) in by_name {
+                if let Some((call, secret)) = SecretFor::from_name(&name).zip(secret) {
+                    self.secrets.entry(call).or_insert(secret);
+                }
+            }
+        }
+        match self.driver_manifest.clone() {
+            Some(file) => manifest::apply(&folder.join(file), self),
+            None => Ok(()),
+        }
+    }
+
+    fn check(&self) -> Result<(), String> {
+        for (key, size) in [("startSize", self.start_size), ("step", self.step)] {
+            if size.is_some_and(|size| size <= Bytes::ZERO || size > Bytes::gibi(1 << 20)) {
+                return Err(format!("{key} must be above 0 and at most 1Pi"));
+            }
+        }
+        if let Some(SizeLimit::Below(size)) = self.too_large_size
+            && size.0 <= self.start_size().0 + self.step().0
+        {
+            return Err("tooLargeSize must be above startSize plus step".to_owned());
+        }
+        if self.timeout.min(self.retry_for) == Duration::ZERO {
+            return Err("timeout and retryFor must be above 0s".to_owned());
+        }
+        if self.parallel.is_some_and(|count| !(1..=PARALLEL_MAX).contains(&count)) {
+            return Err(format!("parallel must be from 1 to {PARALLEL_MAX}"));
+        }
+        if self.access_modes.contains(&AccessMode::ReadOnlyMany) {
+            return Err("accessModes: a ReadOnlyMany volume cannot be written, so its expansion cannot be checked".to_owned());
+        }
+        Ok(())
+    }
+
+    pub fn start_size(&self) -> Bytes {
+        self.start_size.unwrap_or(Bytes::gibi(1))
+    }
+
+    /// A smaller step would vanish in the rounding of most block drivers.
+    pub fn step(&self) -> Bytes {
+        self.step.unwrap_or(Bytes::gibi(1))
+    }
+
+    pub fn secret(&self, call: SecretFor) -> Secret {
+        call.pick(&self.secrets)
+    }
+
+    pub fn all_secrets(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.secrets.values().chain([&self.wrong_secrets, &self.forbidden_secrets]).flatten()
+    }
+
+    /// Each combination of the volume modes, access modes and filesystem types.
+    pub fn kinds(&self) -> Vec<Kind> {
+        fn or_default<T: Clone + Default>(given: &[T]) -> Vec<T> {
+            if given.is_empty() { vec![T::default()] } else { given.to_vec() }
+        }
+        let mut kinds = Vec::new();
+        for volume_mode in or_default(&self.volume_modes) {
+            let fs_types = if volume_mode == VolumeMode::Block { &[][..] } else { &self.fs_types };
+            for access_mode in or_default(&self.access_modes) {
+                let of = |fs_type| Kind { volume_mode, access_mode, fs_type };
+                kinds.extend(or_default(fs_types).into_iter().map(of));
+            }
+        }
+        kinds
+    }
+
+    /// The keys that have a value, for a report. Of secrets it gives only the calls that have any.
+    pub fn shown(&self) -> Map<String, Value> {
+        let Ok(Value::Object(mut keys)) = serde_json::to_value(self) else { return Map::new() };
+        keys.insert("secrets".to_owned(), self.secrets.keys().map(|call| call.name()).collect());
+        let hidden = [
+            ("wrongSecrets", self.wrong_secrets.len()),
+            ("forbiddenSecrets", self.forbidden_secrets.len()),
+            ("mountFlags", self.mount_flags.len()),
+        ];
+        let given = hidden.into_iter().filter(|(_, count)| *count > 0);
+        keys.extend(given.map(|(key, _)| (key.to_owned(), "(not shown)".into())));
+        keys.retain(|key, value| match value {
+            Value::Array(items) => !items.is_empty(),
+            Value::Object(fields) => !fields.is_empty() || key == "topology",
+            other => !other.is_null(),
+        });
+        keys
+    }
+}
+
+pub(super) fn read_yaml<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Error> {
+    let text = std::fs::read_to_string(path).map_err(Error::bad_input)?;
+    serde_saphyr::from_str(&text).map_err(Error::bad_input)
+}
+
+impl FromStr for SizeLimit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if same_word(text, "none") { Ok(Self::None) } else { text.parse().map(Self::Below) }
+    }
+}
+
+impl fmt::Display for SizeLimit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => f.pad("none"),
+            Self::Below(size) => size.fmt(f),
+        }
+    }
+}
+
+written_as_text!(SizeLimit, {"type": "string"});
+
+impl Kind {
+    pub fn is_block(&self) -> bool {
+        self.volume_mode == VolumeMode::Block
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = match self.fs_type.as_str() {
+            _ if self.is_block() => "block",
+            "" => "filesystem",
+            named => named,
+        };
+        write!(f, "{} {what}", self.access_mode)
+    }
+}

@@ -1,0 +1,163 @@
+//! One run against one driver: its connections, its folder, and what it failed to remove.
+
+use std::cell::{Cell, RefCell};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use resizelab_fake_csi::grpc::Endpoint;
+
+use super::client::{Caller, Client};
+use super::config::Config;
+use super::plugin::Plugin;
+use super::secrets::Redactor;
+use super::transport::Link;
+use crate::Error;
+
+/// The driver to test, and how.
+#[derive(Clone)]
+pub(crate) struct Target {
+    pub endpoint: Endpoint,
+    pub node_endpoint: Option<Endpoint>,
+    pub config: Config,
+}
+
+pub(crate) struct Site {
+    pub client: Rc<Client>,
+    pub config: Config,
+    pub plugin: Plugin,
+    pub node_is_apart: bool,
+    /// A made-up secret, to see whether the driver repeats secrets.
+    pub marker: String,
+    /// `resizelab-` and random digits. Every volume's name starts with it.
+    name: String,
+    /// The run's own folder in the mount directory. Every path that a driver is given is below it.
+    pub(super) root: PathBuf,
+    folders: Folders,
+    volumes_made: Cell<u32>,
+    waited_in_vain: Cell<bool>,
+    leftovers: RefCell<Vec<String>>,
+}
+
+/// The folders that we made, to be removed in reverse.
+#[derive(Default)]
+pub(super) struct Folders(RefCell<Vec<PathBuf>>);
+
+impl Site {
+    /// Prepares the run, without a call to the driver. It needs a runtime.
+    pub fn new(target: Target) -> Result<Self, Error> {
+        let Target { endpoint, node_endpoint, config } = target;
+        let random = getrandom::u64().map_err(Error::could_not_run)?;
+        let name = format!("resizelab-{:06x}", random >> 40);
+        let marker = format!("marker{:010x}", random & 0xff_ffff_ffff);
+        let mount_dir = config.mount_dir.clone().unwrap_or_else(std::env::temp_dir);
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Error::bad_input(format!(
+                "cannot use {} as the mount directory: {cause}",
+                mount_dir.display()
+            ))
+        };
+        let root = std::path::absolute(mount_dir.join(&name)).map_err(|cause| unusable(&cause))?;
+        root.to_str().ok_or_else(|| unusable(&"CSI takes only paths in UTF-8"))?;
+
+        let controller = Link::to(&endpoint)?;
+        let apart = node_endpoint.filter(|node| *node != endpoint);
+        let node = apart.as_ref().map_or(Ok(controller.clone()), Link::to)?;
+        let values = config.all_secrets().map(|(_, value)| value.as_str());
+        let redactor = Redactor::new(values.chain([marker.as_str()]));
+        let client =
+            Client::new(controller, node, config.timeout.into(), config.retry_for.into(), redactor);
+        let folders = Folders::default();
+        folders.make(&root).map_err(|cause| unusable(&cause))?;
+        Ok(Self {
+            client: Rc::new(client),
+            config,
+            plugin: Plugin::default(),
+            node_is_apart: apart.is_some(),
+            marker,
+            name,
+            root,
+            folders,
+            volumes_made: Cell::new(0),
+            waited_in_vain: Cell::new(false),
+            leftovers: RefCell::default(),
+        })
+    }
+
+    /// Fills in `plugin`. If the driver cannot be tested, the client is stopped with the reason.
+    pub async fn discover(&mut self, caller: &Caller) -> bool {
+        let found = Plugin::discover(caller, self.node_is_apart).await;
+        found.map(|plugin| self.plugin = plugin).map_err(|why| self.client.stop(why)).is_ok()
+    }
+
+    /// A name for a new volume, and a folder for its paths.
+    pub(super) fn next_volume(&self) -> (String, PathBuf) {
+        let number = self.volumes_made.replace(self.volumes_made.get() + 1) + 1;
+        (format!("{}-{number}", self.name), self.root.join(number.to_string()))
+    }
+
+    /// Looks until `settled` accepts what is seen, or for a brief time, since a size may show late.
+    /// A driver that has once been waited for in vain is not waited for as long again.
+    pub async fn watch<T>(
+        &self,
+        mut look: impl AsyncFnMut() -> T,
+        settled: impl Fn(&T) -> bool,
+    ) -> T {
+        let budget = self.client.brief() / if self.waited_in_vain.get() { 20 } else { 1 };
+        let (started, mut pause) = (Instant::now(), Duration::from_millis(5));
+        loop {
+            let seen = look().await;
+            if settled(&seen) || self.client.stopped().is_some() {
+                return seen;
+            }
+            if started.elapsed() >= budget {
+                self.waited_in_vain.set(true);
+                return seen;
+            }
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(budget / 8);
+        }
+    }
+
+    pub(super) fn leave(&self, leftover: String) {
+        self.leftovers.borrow_mut().push(self.client.redactor.clean(&leftover));
+    }
+
+    /// Removes the run's folder, once every volume is removed, and lists what is left.
+    pub fn close(&self) -> Vec<String> {
+        if !self.folders.remove() && self.root.exists() {
+            self.leave(format!("the folder {}, which is not empty", self.root.display()));
+        }
+        self.leftovers.take()
+    }
+}
+
+impl Folders {
+    pub fn make(&self, path: &Path) -> io::Result<()> {
+        let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+        for folder in missing.into_iter().rev() {
+            std::fs::create_dir(folder)?;
+            self.0.borrow_mut().push(folder.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Never recursive: a folder that is not empty may still have a volume mounted in it.
+    pub fn remove(&self) -> bool {
+        let stays = |folder: &PathBuf| std::fs::remove_dir(folder).is_err() && folder.exists();
+        self.0.take().into_iter().rev().filter(stays).count() == 0
+    }
+}
+
+/// Runs `work` on this thread. A look at a hung mount may never return, and is not waited for.
+pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    let runtime = runtime()?;
+    let done = runtime.block_on(work);
+    runtime.shutdown_background();
+    done
+}
+
+pub(super) fn runtime() -> Result<tokio::runtime::Runtime, Error> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::could_not_run)
+}
