@@ -1,5 +1,6 @@
 //! Valid expansion calls, and what every answer to one is checked for, whichever trial sent it.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -9,10 +10,9 @@ use resizelab_sim::csi::{Code, Reply};
 
 use super::rules::Rule::{self, *};
 use super::trial::{Step, Trial, granted};
-use crate::remote::{Answer, Expansion, Patience, Refused, Side, Volume};
+use crate::remote::{Answer, Expansion, Patience, Refused, Side, Volume, Wait};
 
-/// Kubernetes retries every error, so one that passes by itself is no finding.
-const CONTROLLER_ATTEMPTS: u32 = 3;
+const PUBLISHED_ATTEMPTS: u32 = 3;
 
 /// A growth that succeeded.
 #[derive(Clone, Copy)]
@@ -100,39 +100,61 @@ impl Trial<'_> {
     /// One step on a volume that was published a moment ago. A backend may be slow to see it go.
     pub async fn grow_unpublished(&self, volume: &Volume) -> Answer<Grown> {
         let request = volume.expansion(Side::Controller, self.size_after(volume, 1));
-        let attempt = async || self.grow(volume, &request).await;
-        self.subject.site.watch(attempt, |answer| !matches!(answer, Ok(Err(_)))).await
+        self.grow_until_it_works(Wait::Detachment, volume, &request).await
     }
 
+    /// Retries whatever the code, and holds no error against the driver but the last.
+    pub async fn grow_until_it_works(
+        &self,
+        wait: Wait,
+        volume: &Volume,
+        request: &Expansion,
+    ) -> Answer<Grown> {
+        let attempt = async || self.caller.expand(request, Patience::Full).await;
+        Ok(match self.caller.client.watch(wait, attempt, |a| !matches!(a, Ok(Err(_)))).await? {
+            Ok(reply) => Ok(self.judge_reply(volume, request, reply).await),
+            Err(refused) => Err(refused),
+        })
+    }
+
+    /// Kubernetes retries every error, so one that passes by itself is no finding.
     async fn insist_on_controller(&self, volume: &Volume, request: &Expansion) -> Answer<Reply> {
-        let mut answer = self.caller.expand(request, Patience::Full).await?;
-        for _ in 1..CONTROLLER_ATTEMPTS {
-            let Some(refused) = answer.as_ref().err() else { break };
-            if !matches!(refused.code, Code::Internal | Code::Unknown) {
-                break;
+        let (attempts, size) = (Cell::new(0), Cell::new(None));
+        let may_pass = |refused: &Refused| matches!(refused.code, Code::Internal | Code::Unknown);
+        let attempt = async || {
+            let answer = self.caller.expand(request, Patience::Full).await?;
+            attempts.set(attempts.get() + 1);
+            if let Some(refused) = answer.as_ref().err().filter(|refused| may_pass(refused)) {
+                size.set(self.watch_after_error(volume, refused).await);
             }
-            let size = self.watch_after_error(volume, refused).await;
-            answer = self.caller.expand(request, Patience::Full).await?;
-            if let (Err(again), Some(size)) =
-                (&answer, size.filter(|size| *size >= request.required()))
-            {
-                self.broken(
-                    K1,
-                    format!("the volume has reached {size}, and the retry got {again}"),
-                );
-            }
+            Ok(answer)
+        };
+        // For a published volume, the refusal may well be the driver's last word.
+        let is_enough = || volume.is_published() && attempts.get() >= PUBLISHED_ATTEMPTS;
+        let is_settled =
+            |a: &Answer<Reply>| !matches!(a, Ok(Err(r)) if may_pass(r) && !is_enough());
+        let answer = self.caller.client.watch(Wait::ControllerCall, attempt, is_settled).await?;
+        let reached =
+            size.get().filter(|size| *size >= request.required() && !volume.is_published());
+        if let (Err(again), Some(size)) = (&answer, reached) {
+            self.broken(K1, format!("the volume has reached {size}, and the retry got {again}"));
         }
         Ok(answer)
     }
 
     /// A node may rightly fail until it sees the larger device.
     async fn insist_on_node(&self, request: &Expansion) -> Answer<Reply> {
-        let hopeless =
-            |refused: &Refused| refused.code == Code::Unimplemented || wants_secrets(refused);
+        let client = &self.caller.client;
+        let is_prompt = self.subject.node_works.get() && !client.has_waited_for(Wait::NodeCall);
+        let is_last_word = |refused: &Refused| {
+            let is_deliberate = !matches!(refused.code, Code::Internal | Code::Unknown);
+            refused.code == Code::Unimplemented
+                || wants_secrets(refused)
+                || (is_prompt && is_deliberate)
+        };
         let attempt = async || self.caller.expand(request, Patience::Full).await;
-        self.subject
-            .site
-            .watch(attempt, |a| !matches!(a, Ok(Err(refused)) if !hopeless(refused)))
+        client
+            .watch(Wait::NodeCall, attempt, |a| !matches!(a, Ok(Err(r)) if !is_last_word(r)))
             .await
     }
 
@@ -165,7 +187,7 @@ impl Trial<'_> {
         } else {
             let look = async || volume.backend_size().await;
             let caught_up = |size: &Option<Bytes>| size.is_none_or(|size| size >= stated);
-            let backend = self.subject.site.watch(look, caught_up).await;
+            let backend = self.caller.client.watch(Wait::Listing, look, caught_up).await;
             self.judge_capacity(volume, required, stated, backend);
             self.judge_node_flag(reply);
             backend

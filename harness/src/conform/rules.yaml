@@ -29,7 +29,7 @@
   section: GetPluginCapabilities
   rule: A driver that states ONLINE may grow a published volume in the node call
   test: Reports OK or FAILED_PRECONDITION, and warns on another answer.
-  effect: See K-9.
+  effect: The kubelet calls only on a published volume, so the claim never completes.
   remedy: Answer OK, or FAILED_PRECONDITION if the filesystem cannot grow while in use.
 
 - id: CAP-5
@@ -37,7 +37,7 @@
   section: GetPluginCapabilities
   rule: Under OFFLINE, the controller call does not expand a published volume
   test: Publishes, then expands, and warns on OK. The duty is mainly the caller's.
-  effect: See K-6.
+  effect: Kubernetes does not detach first, so the volume grows while a pod uses it.
   remedy: Refuse a published volume with FAILED_PRECONDITION, or state ONLINE if growing it is safe.
 
 - id: CAP-6
@@ -77,7 +77,7 @@
   section: ControllerExpandVolume
   rule: The controller answers OK when the volume is already large enough
   test: Asks for the present size, and for less.
-  effect: See K-1.
+  effect: Kubernetes repeats calls after a timeout, a conflict or a restart. If a repeat is refused, the claim sticks.
   remedy: Compare sizes before calling the backend, and return OK with the present size.
 
 - id: CTL-4
@@ -217,7 +217,7 @@
   section: NodeExpandVolume
   rule: The node answers OK when the volume is already large enough
   test: Asks for the present size, and for less.
-  effect: See K-1.
+  effect: Kubernetes repeats calls after a timeout, a conflict or a restart. If a repeat is refused, the claim sticks.
   remedy: Return OK when there is nothing to do, whatever the resize tool's exit status.
 
 - id: NOD-4
@@ -317,7 +317,7 @@
   section: NodeExpandVolume
   rule: Paths are accepted up to the limit of the operating system
   test: The same with 200 and 1,000 bytes.
-  effect: See K-10.
+  effect: The kubelet's paths are often longer than 128 bytes, so mounts and resizes may fail.
   remedy: Exempt paths from the general limit of 128 bytes.
 
 - id: LIM-3
@@ -395,7 +395,7 @@
   section: Error Scheme
   rule: An identity without the right to expand gets PERMISSION_DENIED
   test: Sends `forbiddenSecrets`.
-  effect: As for SEC-1.
+  effect: With INVALID_ARGUMENT, the claim waits for minutes after the right is granted.
   remedy: Map the backend's refusal to PERMISSION_DENIED.
 
 - id: SEC-3
@@ -416,7 +416,7 @@
 
 - id: K-1
   level: KUBERNETES
-  rule: A repeat of a finished request succeeds
+  rule: A request for a size that the volume already has succeeds
   test: Repeats requests on the controller and the node. Refusing a request to shrink only warns.
   effect: Repeats are routine, after a timeout, a conflict or a restart. The claim sticks for good, and on the node new pods cannot start.
   remedy: Return OK when the volume already has the size.
@@ -574,3 +574,10 @@
   test: Scenario. The refusal is injected.
   effect: *stuck
   remedy: *timeline
+
+- id: K-24
+  level: ADVISORY
+  rule: A raw block volume, if the driver makes one, expands like any other
+  test: Takes one through both steps unless `volumeModes` is set. Listing Block there has it judged by the other rules instead.
+  effect: A claim with volumeMode Block sticks, or shows space that the pod does not have.
+  remedy: Grow the device and have the node see its new size, or refuse block access in CreateVolume.

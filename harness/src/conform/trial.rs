@@ -33,6 +33,8 @@ pub(super) struct Trial<'s> {
     pub caller: Rc<Caller>,
     volumes: RefCell<Vec<Rc<Volume>>>,
     observed: RefCell<Vec<Rule>>,
+    /// Observations that are kept out of the ledger.
+    set_aside: RefCell<Option<Vec<Observation>>>,
 }
 
 impl Halt {
@@ -77,8 +79,13 @@ impl Plan {
     /// Runs the trial, and then removes its volumes, however it ended.
     pub async fn run(self, subject: &Subject) -> Step {
         let caller = Caller::new(subject.site.client.clone());
-        let trial =
-            Trial { subject, caller, volumes: RefCell::default(), observed: RefCell::default() };
+        let trial = Trial {
+            subject,
+            caller,
+            volumes: RefCell::default(),
+            observed: RefCell::default(),
+            set_aside: RefCell::default(),
+        };
         let ended = (self.body)(&trial).await;
         if let Err(halt) = &ended {
             let observed = trial.observed.take();
@@ -151,8 +158,18 @@ impl Trial<'_> {
         message: String,
         calls: Vec<CallRecord>,
     ) {
+        let seen = Observation { rule, verdict, skipped, message, calls };
+        if let Some(aside) = self.set_aside.borrow_mut().as_mut() {
+            return aside.push(seen);
+        }
         self.observed.borrow_mut().push(rule);
-        self.subject.ledger.add(Observation { rule, verdict, skipped, message, calls });
+        self.subject.ledger.add(seen);
+    }
+
+    /// Runs `work`, and returns its observations instead of counting them.
+    pub async fn aside(&self, work: impl Future<Output = Step>) -> (Step, Vec<Observation>) {
+        self.set_aside.replace(Some(Vec::new()));
+        (work.await, self.set_aside.take().unwrap_or_default())
     }
 
     pub fn is_broken(&self, rule: Rule) -> bool {

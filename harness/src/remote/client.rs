@@ -13,6 +13,7 @@ use resizelab_sim::csi::{Code, Reply};
 use super::requests::{Expansion, Request, Side};
 use super::secrets::Redactor;
 use super::transport::{Blemish, Link, Miss};
+use super::waiting::Waits;
 use crate::interrupt;
 
 const BACKOFF_FIRST: Duration = Duration::from_millis(5);
@@ -32,6 +33,7 @@ pub(crate) struct Client {
     stalls: Cell<u32>,
     /// Set once cleaning up has stalled, so that each further volume is not waited for as long.
     cleanup_stalled: Cell<bool>,
+    pub(super) waits: Waits,
     pub errors_seen: Cell<u32>,
     /// The first error that had each.
     pub blemishes: RefCell<BTreeMap<Blemish, CallRecord>>,
@@ -89,6 +91,7 @@ impl Client {
             stopped: OnceCell::new(),
             stalls: Cell::new(0),
             cleanup_stalled: Cell::new(false),
+            waits: Waits::default(),
             errors_seen: Cell::new(0),
             blemishes: RefCell::default(),
         }

@@ -11,6 +11,7 @@ use super::client::Patience;
 use super::data;
 use super::requests::total_bytes;
 use super::volume::Volume;
+use super::waiting::Wait;
 
 const LIST_PAGES_MAX: usize = 50;
 /// A reading of a volume lies within these shares of its size. xfs shows 960Mi of 1024Mi, and a
@@ -115,7 +116,10 @@ impl Volume {
     /// Whether the volume has grown to `target`, given a brief time to show it.
     pub async fn growth(&self, gauge: &Gauge, target: Bytes) -> Growth {
         let look = async || gauge.judge(&self.readings().await, target);
-        self.site.watch(look, |growth| !matches!(growth, Growth::FellShort(_))).await
+        self.site
+            .client
+            .watch(Wait::Filesystem, look, |growth| !matches!(growth, Growth::FellShort(_)))
+            .await
     }
 }
 

@@ -13,6 +13,7 @@ mod secrets;
 mod site;
 mod transport;
 mod volume;
+mod waiting;
 
 pub(crate) use client::{Answer, Caller, Patience, Refused, Stall};
 pub(crate) use config::{Config, Kind, SizeLimit};
@@ -24,3 +25,4 @@ pub(crate) use secrets::{Secret, SecretFor};
 pub(crate) use site::{Site, Target, block_on};
 pub(crate) use transport::Blemish;
 pub(crate) use volume::{Paths, Volume};
+pub(crate) use waiting::Wait;

@@ -4,7 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use resizelab_fake_csi::grpc::Endpoint;
 
@@ -36,7 +35,7 @@ pub(crate) struct Site {
     pub(super) root: PathBuf,
     folders: Folders,
     volumes_made: Cell<u32>,
-    waited_in_vain: Cell<bool>,
+
     leftovers: RefCell<Vec<String>>,
 }
 
@@ -80,7 +79,7 @@ impl Site {
             root,
             folders,
             volumes_made: Cell::new(0),
-            waited_in_vain: Cell::new(false),
+
             leftovers: RefCell::default(),
         })
     }
@@ -95,29 +94,6 @@ impl Site {
     pub(super) fn next_volume(&self) -> (String, PathBuf) {
         let number = self.volumes_made.replace(self.volumes_made.get() + 1) + 1;
         (format!("{}-{number}", self.name), self.root.join(number.to_string()))
-    }
-
-    /// Looks until `settled` accepts what is seen, or for a brief time, since a size may show late.
-    /// A driver that has once been waited for in vain is not waited for as long again.
-    pub async fn watch<T>(
-        &self,
-        mut look: impl AsyncFnMut() -> T,
-        settled: impl Fn(&T) -> bool,
-    ) -> T {
-        let budget = self.client.brief() / if self.waited_in_vain.get() { 20 } else { 1 };
-        let (started, mut pause) = (Instant::now(), Duration::from_millis(5));
-        loop {
-            let seen = look().await;
-            if settled(&seen) || self.client.stopped().is_some() {
-                return seen;
-            }
-            if started.elapsed() >= budget {
-                self.waited_in_vain.set(true);
-                return seen;
-            }
-            tokio::time::sleep(pause).await;
-            pause = (pause * 2).min(budget / 8);
-        }
     }
 
     pub(super) fn leave(&self, leftover: String) {

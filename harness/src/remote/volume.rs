@@ -18,6 +18,7 @@ use super::config::Kind;
 use super::requests::{Expansion, Request, Side};
 use super::secrets::SecretFor;
 use super::site::{Folders, Site};
+use super::waiting::Wait;
 
 pub(crate) struct Volume {
     pub kind: Kind,
@@ -143,6 +144,10 @@ impl Volume {
 
     pub fn publish_context(&self) -> BTreeMap<String, String> {
         self.placement.borrow().publish_context.clone().unwrap_or_default()
+    }
+
+    pub fn is_published(&self) -> bool {
+        !self.placement.borrow().targets.is_empty()
     }
 
     /// A path in this volume's own folder.
@@ -321,7 +326,12 @@ impl Volume {
             }
             self.delete(Patience::Cleanup).await
         };
-        let why = match self.site.watch(attempt, |answer| !matches!(answer, Ok(Err(_)))).await {
+        let why = match self
+            .site
+            .client
+            .watch(Wait::Cleanup, attempt, |answer| !matches!(answer, Ok(Err(_))))
+            .await
+        {
             Ok(Ok(())) => None,
             Ok(Err(refused)) => Some(format!("the driver answered {refused}")),
             Err(stall) => Some(stall.why),

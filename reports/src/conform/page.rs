@@ -171,7 +171,7 @@ impl Check {
         };
         let mut details = Terminal::plain();
         if self.verdict > Verdict::Pass {
-            self.write_finding(usize::MAX, &mut details);
+            self.write_finding(&self.calls, &mut details);
         }
         Case {
             name: format!("{}: {}", self.id, self.rule),

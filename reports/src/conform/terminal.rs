@@ -1,11 +1,10 @@
 //! A conformance report as terminal text.
 
-use super::{Check, ConformReport, Verdict};
+use super::{CallRecord, Check, ConformReport, Verdict};
 use crate::document::Tone;
 use crate::terminal::Terminal;
 
-/// The last calls say most. Files have them all.
-const CALLS_SHOWN: usize = 4;
+const CALLS_SHOWN: usize = 2;
 
 impl ConformReport {
     pub(super) fn write_summary(&self, out: &mut Terminal) {
@@ -18,7 +17,7 @@ impl ConformReport {
             let badge = check.badge();
             out.write(badge.tone, format_args!("{} {}", badge.text.to_uppercase(), check.id));
             out.line(format_args!("  {}", check.rule));
-            check.write_finding(if check.verdict == Verdict::Fail { CALLS_SHOWN } else { 1 }, out);
+            check.write_finding(&check.telling_calls(), out);
         }
         let unverified = self.unverified();
         if !unverified.is_empty() {
@@ -44,11 +43,21 @@ impl ConformReport {
 }
 
 impl Check {
-    pub(super) fn write_finding(&self, calls: usize, out: &mut Terminal) {
+    /// The last expansion calls, or else the last calls of any kind. Files have them all.
+    fn telling_calls(&self) -> Vec<CallRecord> {
+        let expands = |call: &&CallRecord| call.rpc.ends_with("ExpandVolume");
+        let any = !self.calls.iter().any(|call| expands(&call));
+        let calls: Vec<_> =
+            self.calls.iter().filter(|call| any || expands(call)).cloned().collect();
+        let shown = if self.verdict == Verdict::Fail { CALLS_SHOWN } else { 1 };
+        calls[calls.len().saturating_sub(shown)..].to_vec()
+    }
+
+    pub(super) fn write_finding(&self, calls: &[CallRecord], out: &mut Terminal) {
         for (name, text) in self.facts() {
             out.write(Tone::Quiet, format_args!("  {name:10}")).line(text);
         }
-        for call in &self.calls[self.calls.len().saturating_sub(calls)..] {
+        for call in calls {
             out.write(Tone::Quiet, format_args!("  > {} {}", call.rpc, call.request)).end_line();
             out.write(Tone::Quiet, format_args!("  < {}", call.answer())).end_line();
         }

@@ -1,5 +1,6 @@
 //! A published volume through both steps, as Kubernetes takes it, measured before and after.
 
+use resizelab_reports::conform::Verdict;
 use resizelab_sim::Bytes;
 use resizelab_sim::csi::Code;
 
@@ -15,8 +16,6 @@ struct Witnessed<'v> {
     volume: &'v Volume,
     gauge: Gauge,
     canary: Result<Canary, String>,
-    /// Nobody said that the driver supports this kind, so what cannot be seen leaves no gap.
-    is_extra: bool,
 }
 
 pub async fn usual(t: &Trial<'_>) -> Step {
@@ -27,7 +26,7 @@ pub async fn usual(t: &Trial<'_>) -> Step {
     t.subject.serves(Side::Node)?;
     let volume = t.volume().await?;
     t.mount(&volume).await?;
-    expand(t, &volume, false).await
+    expand(t, &volume).await
 }
 
 pub async fn configured(t: &Trial<'_>, kind: Kind) -> Step {
@@ -35,27 +34,39 @@ pub async fn configured(t: &Trial<'_>, kind: Kind) -> Step {
     let what = format!("CreateVolume for a {kind} volume");
     let volume = granted(&what, t.create(kind, t.subject.sample()?.asked).await)?;
     t.mount(&volume).await?;
-    expand(t, &volume, false).await
+    expand(t, &volume).await
 }
 
-/// Tries a raw block volume unasked, since many drivers treat it apart. Not all of them have any.
+/// Tries a raw block volume unasked, since many drivers treat it apart. Nobody has said that the
+/// driver supports one, so whatever goes wrong is a warning under a rule of its own.
 pub async fn block(t: &Trial<'_>, untried: Option<Kind>) -> Step {
     t.subject.grower()?;
     t.subject.baseline()?;
-    if let Err(halt) = t.subject.expands(Side::Controller) {
-        t.halt(Ctl6, halt);
-    }
     let none = || Halt::not_applicable("no raw block volume could be made and published");
-    let kind = untried.ok_or_else(|| Halt::not_applicable("no raw block volume was expanded"))?;
+    let kind = untried.ok_or_else(|| Halt::not_applicable("`volumeModes` says what to try"))?;
     let volume = t.create(kind, t.subject.sample()?.asked).await?.map_err(|_| none())?;
     t.mount(&volume).await.map_err(|_| none())?;
-    expand(t, &volume, true).await.map_err(|halt| Halt::not_applicable(halt.why()))
+    let (ended, seen) = t.aside(expand(t, &volume)).await;
+    let of = |rule| seen.iter().find(|one| one.rule == rule && one.verdict == Verdict::Pass);
+    match of(Ctl6) {
+        Some(flag) => t.pass(Ctl6, &flag.message),
+        None => t.not_applicable(Ctl6, "no controller call was made on a raw block volume"),
+    }
+    let failures = seen.iter().filter(|one| one.verdict == Verdict::Fail);
+    failures.for_each(|one| t.warn(K24, format!("{} ({})", one.message, one.rule)));
+    match of(K15) {
+        Some(growth) => t.pass(K24, &growth.message),
+        None => {
+            t.not_applicable(K24, ended.as_ref().err().map_or("its size cannot be seen", Halt::why))
+        }
+    }
+    Ok(())
 }
 
-async fn expand(t: &Trial<'_>, volume: &Volume, is_extra: bool) -> Step {
+async fn expand(t: &Trial<'_>, volume: &Volume) -> Step {
     judge_field_sizes(t, volume);
     let (gauge, canary) = (volume.gauge().await, volume.write_canary().await);
-    let mut seen = Witnessed { volume, gauge, canary, is_extra };
+    let mut seen = Witnessed { volume, gauge, canary };
     let (mut size, mut needs_node) = (t.size_after(volume, 1), true);
     if t.subject.grower()? == Side::Controller {
         let (grown, was_unpublished) = t.grow_published(volume).await?;
@@ -78,7 +89,7 @@ async fn expand(t: &Trial<'_>, volume: &Volume, is_extra: bool) -> Step {
         let growth = volume.growth(&seen.gauge, size).await;
         match (early, &growth) {
             (None, _) => seen.judge_growth(t, &growth, ""),
-            (Some(Growth::FellShort(_)), Growth::Grew(_)) if !is_extra => {
+            (Some(Growth::FellShort(_)), Growth::Grew(_)) => {
                 t.broken(K3, "the flag was false, and the filesystem grew only in the node call");
             }
             _ => {}
@@ -91,7 +102,7 @@ async fn expand(t: &Trial<'_>, volume: &Volume, is_extra: bool) -> Step {
             reached,
             took: grown.took,
         });
-    } else if needs_node && !is_extra {
+    } else if needs_node {
         t.unsure(K15, "the node step that the controller asks for cannot be made (K-4)");
     }
     seen.judge_canary(t).await;
@@ -152,12 +163,8 @@ impl Witnessed<'_> {
         let kind = &self.volume.kind;
         match growth {
             Growth::Grew(seen) => t.pass(K15, format!("{kind}: {seen}")),
-            // The spec lets raw block skip the node step, and a driver's statistics may not follow.
-            Growth::FellShort(seen) if self.is_extra && !context.is_empty() => {
-                t.warn(K15, format!("{kind}: {context}{seen}"))
-            }
             Growth::FellShort(seen) => t.broken(K15, format!("{kind}: {context}{seen}")),
-            Growth::Unseen(_) if self.is_extra => {}
+
             Growth::Unseen(why) => t.unsure(K15, why),
         }
     }
@@ -176,7 +183,7 @@ impl Witnessed<'_> {
             Ok(false) => {
                 t.broken(K16, format!("{kind}: the canary was gone or changed after the expansion"))
             }
-            Err(_) if self.is_extra => {}
+
             Err(why) => t.unsure(K16, why),
         }
     }

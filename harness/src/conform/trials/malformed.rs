@@ -6,7 +6,7 @@ use resizelab_sim::csi::{AccessMode, Code, Reply, VolumeMode};
 use crate::conform::growing::wants_secrets;
 use crate::conform::rules::Rule::{self, *};
 use crate::conform::trial::{Halt, Step, Trial, granted, only_if};
-use crate::remote::{Answer, Kind, Patience, Refused, SecretFor, Side, Volume};
+use crate::remote::{Answer, Kind, Patience, Refused, SecretFor, Side, Volume, Wait};
 
 #[derive(Clone, Copy)]
 pub enum Missing {
@@ -67,7 +67,7 @@ pub async fn unknown_volume(t: &Trial<'_>, side: Side, rule: Rule) -> Step {
         Ok(Err(refused)) => refused.code == Code::NotFound,
         other => other.is_err(),
     };
-    let answer = t.subject.site.watch(attempt, is_settled).await?;
+    let answer = t.caller.client.watch(Wait::Deletion, attempt, is_settled).await?;
     expect(t, rule, "a call for a deleted volume", answer, Code::NotFound);
     Ok(())
 }

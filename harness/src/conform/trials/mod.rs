@@ -67,7 +67,7 @@ pub(super) fn well_formed(subject: &Subject) -> Vec<Plan> {
     }
     let block = Kind { volume_mode: VolumeMode::Block, fs_type: String::new(), ..usual.clone() };
     let untried = config.volume_modes.is_empty() && !usual.is_block();
-    plans.push(Plan::new(&[Ctl6], async move |t| {
+    plans.push(Plan::new(&[Ctl6, K24], async move |t| {
         lifecycle::block(t, untried.then_some(block)).await
     }));
     plans

@@ -10,7 +10,7 @@ use super::ranges::ready;
 use crate::conform::growing::on;
 use crate::conform::rules::Rule::*;
 use crate::conform::trial::{Halt, Step, Trial, only_if};
-use crate::remote::{Patience, Side, Volume};
+use crate::remote::{Patience, Side, Volume, Wait};
 
 const AT_ONCE: usize = 4;
 /// The default of the resizer's `--timeout`.
@@ -84,21 +84,25 @@ pub async fn two_sizes(t: &Trial<'_>, steps: [i64; 2]) -> Step {
     let largest = largest
         .ok_or_else(|| Halt::Unsure("neither of two overlapping calls succeeded".to_owned()))?;
     let look = async || volume.backend_size().await.filter(|size| *size != volume.size());
-    let size =
-        match t.subject.site.watch(look, |size| size.is_none_or(|size| size >= largest)).await {
-            Some(listed) => listed,
-            None if t.is_broken(K2) => {
-                return Err(Halt::Unsure("no RPC gives the real size (K-2)".to_owned()));
+    let size = match t
+        .caller
+        .client
+        .watch(Wait::Listing, look, |size| size.is_none_or(|size| size >= largest))
+        .await
+    {
+        Some(listed) => listed,
+        None if t.is_broken(K2) => {
+            return Err(Halt::Unsure("no RPC gives the real size (K-2)".to_owned()));
+        }
+        // A request for the smaller size does no work, and is answered with the real one.
+        None => match t.caller.expand(&request, Patience::Full).await? {
+            Ok(reply) if request.side == Side::Controller && reply.capacity > Bytes::ZERO => {
+                reply.capacity
             }
-            // A request for the smaller size does no work, and is answered with the real one.
-            None => match t.caller.expand(&request, Patience::Full).await? {
-                Ok(reply) if request.side == Side::Controller && reply.capacity > Bytes::ZERO => {
-                    reply.capacity
-                }
-                Ok(reply) if reply.capacity >= largest => reply.capacity,
-                _ => return Err(Halt::Unsure("no RPC gives the size after the race".to_owned())),
-            },
-        };
+            Ok(reply) if reply.capacity >= largest => reply.capacity,
+            _ => return Err(Halt::Unsure("no RPC gives the size after the race".to_owned())),
+        },
+    };
     t.judge(
         K7,
         size >= largest,
@@ -115,12 +119,13 @@ pub async fn cancelled(t: &Trial<'_>) -> Step {
         Ok(Ok(_)) => "a call that beat its deadline, and whose reply was dropped,",
         _ => "a call that was cut short",
     };
-    let answer = t.grow(&volume, &request).await.inspect_err(|stall| {
-        // The spec sets no time limit, but Kubernetes needs an end.
-        if stall.last.is_some() && usual.took * 10 < t.caller.client.retry_for {
-            t.broken(K8, format!("after {first} {}", stall.why));
-        }
-    });
+    let answer =
+        t.grow_until_it_works(Wait::Cancellation, &volume, &request).await.inspect_err(|stall| {
+            // The spec sets no time limit, but Kubernetes needs an end.
+            if stall.last.is_some() && usual.took * 10 < t.caller.client.retry_for {
+                t.broken(K8, format!("after {first} {}", stall.why));
+            }
+        });
     match answer? {
         // Refusing a size that the volume has is a SHOULD of the spec, and is judged elsewhere.
         Err(refused) if t.is_broken(K1) => {

@@ -81,14 +81,10 @@ pub async fn exact_size(t: &Trial<'_>) -> Step {
     let size = odd(request.required());
     let (request, asked) =
         (request.with_range(size, size), format!("a request for exactly {size}"));
-    match t.caller.expand(&request, Patience::Full).await? {
-        Ok(reply) => {
-            match size_reached(t, request.side, t.judge_reply(&volume, &request, reply).await)? {
-                Some(reached) => t.judge(
-                    Rng2,
-                    reached.max(reply.capacity) <= size,
-                    format!("{asked} gave {}", reached.max(reply.capacity)),
-                ),
+    match t.grow(&volume, &request).await? {
+        Ok(grown) => {
+            match size_reached(t, request.side, grown)?.map(|s| s.max(grown.reply.capacity)) {
+                Some(reached) => t.judge(Rng2, reached == size, format!("{asked} gave {reached}")),
                 None => t.unsure(Rng2, NO_SIZE),
             }
         }

@@ -92,20 +92,23 @@ fn judge_repeated_reply(t: &Trial<'_>, first: Grown, again: resizelab_sim::csi::
 }
 
 pub async fn on_node(t: &Trial<'_>) -> Step {
-    let (volume, request) = t.due_node_call().await?;
+    t.subject.node_baseline()?;
+    let volume = t.volume_for(Side::Node).await?;
+    let (at_first, step) = (volume.gauge().await, t.size_after(&volume, 1).0 - volume.size().0);
+    let size = match t.subject.grower()? {
+        Side::Controller => t.grow_published(&volume).await?.0.size(),
+        Side::Node => t.size_after(&volume, 1),
+    };
+    let request = volume.expansion(Side::Node, size);
     let first = granted("NodeExpandVolume", t.grow(&volume, &request).await)?;
-    let readings = volume.readings().await;
-    let gauge = Gauge::new(first.size(), readings.clone());
-    // A reading that is still short of the request may only be catching up.
-    let is_measured = gauge.fits() && !t.is_broken(K15);
+    // Until the first growth shows, a later change may only be that one.
+    let is_measured = matches!(volume.growth(&at_first, size).await, Growth::Grew(_));
+    let gauge = Gauge::new(first.size(), volume.readings().await);
     repeat(t, &volume, &request, first, !is_measured).await?;
-    let step = t.size_after(&volume, 1).0 - volume.size().0;
     match gauge.judge(&volume.readings().await, Bytes(first.size().0.saturating_add(step))) {
-        Growth::Grew(seen) if is_measured && t.subject.grower()? == Side::Node => {
-            t.broken(Nod2, format!("on a repeat, {seen}"))
-        }
-        _ if is_measured => t.pass(Nod2, "the measured size stayed within the request"),
-        _ => {}
+        _ if !is_measured => {}
+        Growth::Grew(seen) => t.broken(Nod2, format!("over the repeats, {seen}")),
+        _ => t.pass(Nod2, "the measured size stood still over two repeats"),
     }
     Ok(())
 }
