@@ -5,14 +5,25 @@
 mod cli;
 #[cfg(feature = "grpc")]
 mod conform;
+#[cfg(feature = "grpc")]
+mod endpoint;
 mod error;
 mod interrupt;
 #[cfg(feature = "grpc")]
 mod remote;
+mod run;
+mod scenario;
+#[cfg(feature = "http")]
+mod serve;
+mod suite;
 
 #[doc(hidden)]
 pub use cli::command_line;
 pub use error::{Error, ErrorKind};
+pub use scenario::{Claim, Outcome, Scenario};
+#[cfg(feature = "http")]
+pub use serve::api::*;
+pub use suite::Suite;
 
 /// One argument of a command that is shown to be run again.
 fn quoted(argument: &str) -> String {

@@ -1,16 +1,22 @@
 //! The command line. Each command has a file with its `Args` and its `execute`.
 
+mod about;
 #[cfg(feature = "grpc")]
 mod conform;
 #[cfg(feature = "grpc")]
 mod driver;
 mod output;
 mod report;
+mod run;
+#[cfg(feature = "http")]
+mod serve;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use resizelab_fake_csi::Profile;
 use resizelab_reports::terminal::visible;
+use resizelab_scenarios::yaml::suggest;
 
 use crate::{Error, ErrorKind};
 
@@ -24,14 +30,28 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Take scenarios through the resize state machine, and give a verdict on each
+    Run(run::Args),
     /// Judge a driver by the expansion rules of CSI and of Kubernetes
     #[cfg(feature = "grpc")]
     Conform(conform::Args),
+    /// Run the cluster on the wall clock, for kubectl, an operator or the real resizer
+    #[cfg(feature = "http")]
+    Serve(serve::Args),
     /// Serve the fake CSI driver over gRPC
     #[cfg(feature = "grpc")]
     Driver(driver::Args),
     /// Render saved JSON reports again, or merge several
     Report(report::Args),
+    /// List the driver profiles, or print one
+    Profiles(about::ProfilesArgs),
+    /// Print the JSON Schema of scenario files, for completion in an editor
+    Schema,
+    /// Print a script that completes this command in a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 const EXIT_HELP: &str = "Exit status: 0 passed; 1 an expectation, property or rule failed; \
@@ -52,9 +72,21 @@ pub fn command_line() -> ExitCode {
         Command::Conform(args) => conform::execute(args),
         #[cfg(feature = "grpc")]
         Command::Driver(args) => driver::execute(args),
+        #[cfg(feature = "http")]
+        Command::Serve(args) => serve::execute(args),
+        Command::Run(args) => run::execute(args),
         Command::Report(args) => report::execute(args),
+        Command::Profiles(args) => about::profiles(args),
+        Command::Schema => about::schema(),
+        Command::Completions { shell } => about::completions(shell),
     };
     ExitCode::from(result.unwrap_or_else(|error| complain(&error)) as u8)
+}
+
+/// Reads the name of a profile, for clap.
+fn profile(name: &str) -> Result<Profile, String> {
+    Profile::from_name(name)
+        .ok_or_else(|| format!("unknown profile; {}", suggest(name, Profile::NAMES)))
 }
 
 fn complain(error: &Error) -> Exit {

@@ -35,7 +35,7 @@ pub(super) struct Output {
 }
 
 impl OutputArgs {
-    pub(super) fn open(self) -> Result<Output, Error> {
+    pub(super) fn open(&self) -> Result<Output, Error> {
         let check = |path: PathBuf| {
             let format = Format::of_path(&path).ok_or_else(|| {
                 Error::bad_input(format!(
@@ -47,7 +47,7 @@ impl OutputArgs {
             draft_beside(&path).map_err(|cause| Error::bad_input(cannot_write(&path, cause)))?;
             Ok((path, format))
         };
-        let files = self.reports.into_iter().map(check).collect::<Result<_, Error>>()?;
+        let files = self.reports.iter().cloned().map(check).collect::<Result<_, Error>>()?;
         let standard =
             if self.format == StandardOutput::Json { Format::Json } else { Format::Terminal };
         Ok(Output { standard, files })
@@ -62,7 +62,7 @@ impl Output {
 
     /// Writes the report of the command that is running.
     pub(super) fn write(&self, body: Body) -> Result<(), Error> {
-        self.write_report(&Report::new(this_command(), body))
+        self.write_report(&report(body))
     }
 
     pub(super) fn write_report(&self, report: &Report) -> Result<(), Error> {
@@ -75,6 +75,11 @@ impl Output {
             self.files.iter().try_for_each(|(path, format)| write_file(path, &render(*format)));
         print(&render(self.standard)).and(files)
     }
+}
+
+/// The report of the command that is running.
+pub(super) fn report(body: Body) -> Report {
+    Report::new(this_command(), body)
 }
 
 pub(super) fn write_file(path: &Path, text: &str) -> Result<(), Error> {

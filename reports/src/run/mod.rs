@@ -96,7 +96,9 @@ pub struct Violation {
 pub struct Unfinished {
     pub claim: String,
     pub state: String,
+    /// The kind of reason, as the `cause` of a match names it.
     pub cause: String,
+    pub why: String,
     /// What would end it, or that nothing is known to.
     pub remedy: String,
 }

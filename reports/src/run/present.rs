@@ -127,7 +127,7 @@ impl ScenarioResult {
         }
         for claim in &self.unfinished {
             out.line(format_args!("{INDENT}claim {} is not done: {}", claim.claim, claim.state));
-            out.write(Tone::Quiet, format_args!("{INDENT}  why:     ")).line(&claim.cause);
+            out.write(Tone::Quiet, format_args!("{INDENT}  why:     ")).line(&claim.why);
             out.write(Tone::Quiet, format_args!("{INDENT}  way out: ")).line(&claim.remedy);
         }
         for unchecked in &self.unchecked {

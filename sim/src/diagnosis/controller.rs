@@ -15,6 +15,16 @@ impl Case<'_> {
             Life::CannotList(failure, _) => Some(failure),
             life => return Some(self.not_running(life)),
         };
+        if resizer.has_lost_update(self.id, self.claim) {
+            let why = "the reply to one of the resizer's patches came after the event of a later write and replaced it in \
+                the cache, which a resync only reads again";
+            return Some(found(
+                Cause::StaleCache,
+                why.to_owned(),
+                Remedy::TouchClaim,
+                "write a label on the claim, or restart the resizer",
+            ));
+        }
         let due = match resizer.marks(self.id).slow {
             Slow::Until(until) => Some(until),
             _ => resizer.queue.timer(self.id),

@@ -41,6 +41,7 @@ keywords! {
         NodeRefusesMounted = "node-refuses-mounted",
         DeviceTooSmall = "device-too-small",
         NodeNeverAsks = "node-never-asks",
+        StaleCache = "stale-cache",
         StaleAllocation = "stale-allocation",
         AllocationRepeats = "allocation-repeats",
         NodeInfeasibleLoop = "node-infeasible-loop",
@@ -60,6 +61,8 @@ pub enum Remedy {
     /// End an injected fault or lag.
     EndFault,
     Start(Component),
+    /// Write anything on the claim.
+    TouchClaim,
     StartWritingPod,
     /// Stop the claim's pods until the PV has grown, then start one again.
     StopPods,

@@ -10,6 +10,10 @@ use crate::{
     Change, ClaimId, Component, Config, Duration, Era, Instant, Row, Table, Task, VolumeId, Watched,
 };
 
+/// A step acts at the very moment of the write that it waited for, which no real user can. Its
+/// event takes at least this long, so that it does not overtake the usual reply to that write.
+const USER_REACTION: Duration = Duration::from_millis(12);
+
 #[derive(Clone, Debug)]
 pub(super) struct Informer {
     claims: Table<ClaimId, CachedClaim>,
@@ -123,24 +127,24 @@ impl Resizer {
     }
 
     /// Puts a write on its way to the informer.
-    pub fn observe(&mut self, change: &Change, cluster: &mut Cluster) {
+    pub fn observe(&mut self, by: Component, change: &Change, cluster: &mut Cluster) {
         if self.life != Life::Running {
             return;
         }
         match *change {
             Change::Claim { id, new, .. } => {
-                let delay = watch_delay(Watched::Claims, cluster);
+                let delay = watch_delay(Watched::Claims, by, cluster);
                 self.informer.claim_events.push(&mut cluster.scheduler, delay, (id, new));
             }
             Change::Volume { id, new, .. } => {
-                let delay = watch_delay(Watched::Volumes, cluster);
+                let delay = watch_delay(Watched::Volumes, by, cluster);
                 self.informer.volume_events.push(&mut cluster.scheduler, delay, (id, new));
             }
             Change::Pod { old, new, .. } => {
                 let before = uses(old.as_ref(), &cluster.config);
                 let after = uses(new.as_ref(), &cluster.config);
                 if let Some(pod) = new.or(old).filter(|_| before != after) {
-                    let delay = watch_delay(Watched::Pods, cluster);
+                    let delay = watch_delay(Watched::Pods, by, cluster);
                     self.informer.pod_events.push(
                         &mut cluster.scheduler,
                         delay,
@@ -158,6 +162,12 @@ impl Resizer {
             Watched::Volumes => self.informer.volume_events.release(&mut cluster.scheduler),
             Watched::Pods => self.informer.pod_events.release(&mut cluster.scheduler),
         }
+    }
+
+    /// Whether a reply has put an old version of the claim over a newer one, with no event to come.
+    pub fn has_lost_update(&self, id: ClaimId, stored: &Claim) -> bool {
+        self.informer.claim(id).is_some_and(|cached| cached.version < stored.version)
+            && self.backlog(Watched::Claims) == 0
     }
 
     /// How many events of a watch have not reached the informer.
@@ -245,7 +255,7 @@ fn uses(pod: Option<&Pod>, config: &Config) -> bool {
 }
 
 /// A reflector that may not watch falls back on listing again after each backoff.
-fn watch_delay(watched: Watched, cluster: &mut Cluster) -> Duration {
+fn watch_delay(watched: Watched, by: Component, cluster: &mut Cluster) -> Duration {
     let lag =
         cluster.lags.iter().find(|lag| lag.watched == watched).map_or(Duration::ZERO, |lag| lag.by);
     let request = Request::new(Verb::Watch, watched.into());
@@ -253,5 +263,6 @@ fn watch_delay(watched: Watched, cluster: &mut Cluster) -> Duration {
         .api_faults
         .iter()
         .any(|f| f.times.is_none() && f.matches(Component::Resizer, request));
-    lag + if refused { cluster.jitter(|_| RELIST) } else { cluster.latency(|t| t.watch) }
+    let delay = if refused { cluster.jitter(|_| RELIST) } else { cluster.latency(|t| t.watch) };
+    lag + if by == Component::User { delay.max(USER_REACTION) } else { delay }
 }

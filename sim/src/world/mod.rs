@@ -192,7 +192,7 @@ impl Parts {
                 self.monitor.observe(record, &cluster.api, &cluster.driver, &cluster.config);
                 if record.change.is_write() {
                     let Record { by, claim, change } = record.clone();
-                    self.resizer.observe(&change, cluster);
+                    self.resizer.observe(by, &change, cluster);
                     self.kubelets.observe(by, &change, cluster);
                     self.attacher.observe(&change, claim, cluster);
                     self.manager.observe(&change, cluster);

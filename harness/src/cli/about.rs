@@ -1,0 +1,36 @@
+//! The commands that only print something: `profiles`, `schema` and `completions`.
+
+use clap::CommandFactory;
+use resizelab_fake_csi::Profile;
+use resizelab_reports::terminal::Terminal;
+
+use super::output::print;
+use super::{Cli, Exit};
+use crate::Error;
+
+#[derive(clap::Args)]
+pub(super) struct ProfilesArgs {
+    /// Print this profile's settings, and where they come from
+    #[arg(value_parser = super::profile)]
+    name: Option<Profile>,
+}
+
+pub(super) fn profiles(args: ProfilesArgs) -> Result<Exit, Error> {
+    let mut out = Terminal::default();
+    let rows = Profile::ALL.iter().map(|profile| [profile.name(), profile.summary()]);
+    let rows = std::iter::once(["PROFILE", "MODELS"])
+        .chain(rows)
+        .map(|row| row.map(str::to_owned).to_vec());
+    out.table("", &rows.collect::<Vec<_>>());
+    print(args.name.map_or(&out.into_string(), |profile| profile.source())).map(|()| Exit::Passed)
+}
+
+pub(super) fn schema() -> Result<Exit, Error> {
+    print(&resizelab_scenarios::schema()).map(|()| Exit::Passed)
+}
+
+pub(super) fn completions(shell: clap_complete::Shell) -> Result<Exit, Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "resizelab", &mut script);
+    print(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
+}

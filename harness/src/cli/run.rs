@@ -1,0 +1,134 @@
+//! `resizelab run`.
+
+use std::path::PathBuf;
+
+use resizelab_reports::Body;
+use resizelab_reports::render::{Format, render};
+use resizelab_reports::run::{RunReport, ScenarioResult, Verdict};
+use resizelab_scenarios::{Found, ScenarioFile};
+
+use super::Exit;
+use super::output::{self, OutputArgs};
+use crate::run::{Plan, invalid, run_with_fake};
+use crate::{Error, quoted};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Scenario files, or folders of them. Default: the bundled library
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Only scenarios with this text in their name, symptom or path, in any letter case
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// The first seed. Default: the scenario's own
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Repeat each scenario under this many seeds
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    seeds: u64,
+    /// Show who changed which field, each RPC and each event
+    #[arg(long)]
+    trace: bool,
+    #[cfg(feature = "grpc")]
+    #[command(flatten)]
+    driver: crate::endpoint::Args,
+    #[cfg(feature = "http")]
+    #[command(flatten)]
+    resizer: crate::serve::resizer::Args,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub(super) fn execute(args: Args) -> Result<Exit, Error> {
+    let output = args.output.open()?;
+    let found = args.select()?;
+    let plan =
+        Plan { seed: args.seed, seeds: args.seeds, traced: args.trace || output.has_files() };
+    let mut run = args.way_to_run()?;
+    let progress = output::progress(found.len() as u64);
+    let mut results = Vec::new();
+    for found in found.into_iter().take_while(|_| !crate::interrupt::requested()) {
+        let name = found.source().name.clone();
+        progress.set_message(resizelab_reports::terminal::visible(&name));
+        results.push(match found.into_result() {
+            Ok(file) => args.with_repeat(run(&file, plan)),
+            Err(lines) => invalid(name, lines),
+        });
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    let report = RunReport::new(results);
+    let exit = match report.result {
+        Verdict::Pass if !crate::interrupt::requested() => Exit::Passed,
+        Verdict::Fail => Exit::Failed,
+        Verdict::Invalid => Exit::BadInput,
+        Verdict::Pass | Verdict::Skip | Verdict::Error => Exit::CouldNotRun,
+    };
+    let mut brief = report.clone();
+    brief
+        .scenarios
+        .iter_mut()
+        .filter(|_| !args.trace)
+        .for_each(|scenario| scenario.timeline = None);
+    let [full, brief] = [report, brief].map(|report| output::report(Body::Run(report)));
+    output.write_with(|format| {
+        render(if format == Format::Terminal { &brief } else { &full }, format)
+    })?;
+    Ok(exit)
+}
+
+/// Runs one scenario under a plan.
+type WayToRun<'a> = Box<dyn FnMut(&ScenarioFile, Plan) -> ScenarioResult + 'a>;
+
+impl Args {
+    /// A file that is not valid is never filtered out, since its name and symptom are unknown.
+    fn select(&self) -> Result<Vec<Found>, Error> {
+        let mut found: Vec<Found> =
+            self.paths.iter().flat_map(|path| resizelab_scenarios::find(path)).collect();
+        if self.paths.is_empty() {
+            found = resizelab_scenarios::bundled();
+        }
+        let Some(filter) = self.filter.as_deref().map(str::to_lowercase) else { return Ok(found) };
+        found.retain(|found| match found {
+            Found::Valid(file) => [&file.scenario.name, &file.scenario.symptom, &file.source.name]
+                .iter()
+                .any(|text| text.to_lowercase().contains(&filter)),
+            Found::Invalid { .. } => true,
+        });
+        if found.is_empty() {
+            return Err(Error::could_not_run(format!(
+                "no scenario matches `{filter}`, so nothing was checked"
+            )));
+        }
+        Ok(found)
+    }
+
+    fn way_to_run(&self) -> Result<WayToRun<'_>, Error> {
+        #[cfg(feature = "http")]
+        if let Some(mut real) = self.resizer.open(&self.driver)? {
+            crate::interrupt::catch();
+            return Ok(Box::new(move |file, plan| real.run(file, plan)));
+        }
+        #[cfg(feature = "grpc")]
+        if let Some(mut real) = self.driver.open()? {
+            crate::interrupt::catch();
+            return Ok(Box::new(move |file, plan| real.run(file, plan)));
+        }
+        Ok(Box::new(run_with_fake))
+    }
+
+    fn with_repeat(&self, mut result: ScenarioResult) -> ScenarioResult {
+        let mut words = vec!["resizelab".to_owned(), "run".to_owned()];
+        words.extend(self.paths.is_empty().then(|| "--filter".to_owned()));
+        words.push(result.file.clone());
+        #[cfg(feature = "grpc")]
+        words.extend(self.driver.flags());
+        #[cfg(feature = "http")]
+        words.extend(self.resizer.flags());
+        if let Some(failure) = result.failure.as_mut().filter(|_| result.verdict != Verdict::Skip) {
+            let command: Vec<String> = words.iter().map(|word| quoted(word)).collect();
+            failure.repeat = format!("{} --seed {} --trace", command.join(" "), result.seed);
+        }
+        result
+    }
+}

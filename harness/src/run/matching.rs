@@ -1,0 +1,339 @@
+//! Whether a match holds, and if not, what differs.
+
+use std::fmt::Display;
+
+use resizelab_reports::run::Difference;
+use resizelab_scenarios::{History, Match, OrNone, Phase};
+use resizelab_sim::api::{Attachment, ConditionSet, PodPhase, Reason};
+use resizelab_sim::csi::Driver;
+use resizelab_sim::{Bytes, Change, ClaimId, Id, NodeId, PodId, Quantity, QuotaId, diagnosis};
+
+use super::names::{Ids, Names};
+use super::observed::{Observed, Snapshot};
+use super::{Sim, Stop, Subject};
+
+/// Follows one match through time. Only the claims and pods that a move touched are tested again.
+pub(super) struct Follower<'a> {
+    expected: &'a Match,
+    node: Option<NodeId>,
+    claims: Option<Tally<ClaimId>>,
+    pods: Option<Tally<PodId>>,
+    /// The keys that could not be observed at the last test.
+    pub unchecked: Vec<&'static str>,
+}
+
+/// Which members of a group match.
+struct Tally<I> {
+    ids: Ids<I>,
+    matches: Vec<bool>,
+    count: usize,
+}
+
+/// Collects the outcome of comparing keys. Text is made only if it `explains`.
+#[derive(Default)]
+struct Comparison {
+    explains: bool,
+    differs: bool,
+    differences: Vec<Difference>,
+    unchecked: Vec<&'static str>,
+}
+
+impl<'a> Follower<'a> {
+    pub(super) fn new<D: Subject>(
+        expected: &'a Match,
+        names: &Names,
+        observed: &Observed,
+        world: &Sim<D>,
+    ) -> Self {
+        let claims = names.subject(expected.claim.as_deref()).filter(|_| expected.tests_a_claim());
+        let pods = expected.pod.as_deref().map(|name| names.pods(name));
+        let node = expected.node.as_deref().map(|name| names.node(name));
+        let mut follower = Self {
+            expected,
+            node,
+            claims: claims.map(Tally::new),
+            pods: pods.map(Tally::new),
+            unchecked: Vec::new(),
+        };
+        claims
+            .into_iter()
+            .flat_map(Ids::iter)
+            .for_each(|id| follower.test_claim(id, observed, world));
+        pods.into_iter().flat_map(Ids::iter).for_each(|id| follower.test_pod(id, world));
+        follower
+    }
+
+    /// Takes in the records of the last move.
+    pub(super) fn observe<D: Subject>(&mut self, observed: &Observed, world: &Sim<D>) {
+        // A diagnosis can change in a move that leaves no record.
+        let mut last = self.claims.as_ref().map(|tally| tally.ids.first);
+        last.into_iter().for_each(|id| self.test_claim(id, observed, world));
+        for record in world.records() {
+            if let Some(id) = record.claim.filter(|id| last.replace(*id) != Some(*id)) {
+                self.test_claim(id, observed, world);
+            }
+            if let Change::Pod { id, .. } = record.change {
+                self.test_pod(id, world);
+            }
+        }
+    }
+
+    pub(super) fn holds<D: Subject>(&self, world: &Sim<D>) -> bool {
+        let mut comparison = Comparison::default();
+        comparison.cluster(self.expected, world);
+        !comparison.differs
+            && self.claims.iter().all(|t| self.is_enough(t))
+            && self.pods.iter().all(|t| self.is_enough(t))
+    }
+
+    /// What differs, and the claim that it is about.
+    pub(super) fn differences<D: Subject>(
+        &self,
+        observed: &Observed,
+        world: &Sim<D>,
+    ) -> (Vec<Difference>, Option<ClaimId>) {
+        let mut comparison = Comparison { explains: true, ..Comparison::default() };
+        let claim = self.claims.as_ref().map(|tally| tally.odd_one().unwrap_or(tally.ids.first));
+        if let Some((tally, id)) =
+            self.claims.as_ref().zip(claim).filter(|(tally, _)| !self.is_enough(tally))
+        {
+            comparison.members("claims", self.expected, tally);
+            comparison.claim(self.expected, id, self.node, observed, world);
+        }
+        if let Some(tally) = self.pods.as_ref().filter(|tally| !self.is_enough(tally)) {
+            comparison.members("pods", self.expected, tally);
+            comparison.pod(self.expected, tally.odd_one().unwrap_or(tally.ids.first), world);
+        }
+        comparison.cluster(self.expected, world);
+        (comparison.differences, claim)
+    }
+
+    fn is_enough<I: Id>(&self, tally: &Tally<I>) -> bool {
+        self.expected
+            .count
+            .map_or(tally.count == tally.matches.len(), |count| count.admits(tally.count as u64))
+    }
+
+    fn test_claim<D: Subject>(&mut self, id: ClaimId, observed: &Observed, world: &Sim<D>) {
+        let Some(tally) = self.claims.as_mut().filter(|tally| tally.ids.position(id).is_some())
+        else {
+            return;
+        };
+        let mut comparison = Comparison::default();
+        comparison.claim(self.expected, id, self.node, observed, world);
+        tally.set(id, !comparison.differs);
+        self.unchecked = comparison.unchecked;
+    }
+
+    fn test_pod<D: Subject>(&mut self, id: PodId, world: &Sim<D>) {
+        let mut comparison = Comparison::default();
+        comparison.pod(self.expected, id, world);
+        self.pods.iter_mut().for_each(|tally| tally.set(id, !comparison.differs));
+    }
+}
+
+impl<I: Id> Tally<I> {
+    fn new(ids: Ids<I>) -> Self {
+        Self { ids, matches: vec![false; ids.len()], count: 0 }
+    }
+
+    fn set(&mut self, id: I, matches: bool) {
+        if let Some(index) = self.ids.position(id) {
+            self.count = self.count + usize::from(matches)
+                - usize::from(std::mem::replace(&mut self.matches[index], matches));
+        }
+    }
+
+    fn odd_one(&self) -> Option<I> {
+        self.ids.iter().zip(&self.matches).find(|(_, matches)| !**matches).map(|(id, _)| id)
+    }
+}
+
+/// Compares a claim's history with the expected one. Returns the keys that could not be observed.
+pub(super) fn compare_history(
+    expected: &History,
+    actual: &super::observed::History,
+) -> Result<Vec<&'static str>, (Stop, Option<usize>)> {
+    let mut unchecked = Vec::new();
+    let wanted = expected.states.len();
+    for (index, (state, snapshot)) in expected.states.iter().zip(&actual.states).enumerate() {
+        let mut comparison = Comparison { explains: true, ..Comparison::default() };
+        comparison.snapshot(state, snapshot);
+        if comparison.differs {
+            let message = format!(
+                "state {} of the history differs; the claim had {}",
+                index + 1,
+                OrNone(snapshot.state)
+            );
+            return Err((
+                Stop::Failed { message, differences: comparison.differences },
+                Some(index),
+            ));
+        }
+        unchecked.append(&mut comparison.unchecked);
+    }
+    let had = actual.total;
+    match actual.states.get(wanted) {
+        None if had < wanted => Err((
+            Stop::failed(format!(
+                "the claim has had {had} of these {wanted} states, and not this one"
+            )),
+            Some(had),
+        )),
+        Some(next) if expected.prefix != Some(true) => {
+            let message = format!(
+                "the claim has had {had} states, not {wanted}; the next was {}",
+                OrNone(next.state)
+            );
+            Err((Stop::failed(message), None))
+        }
+        _ => Ok(unchecked),
+    }
+}
+
+impl Comparison {
+    fn note(
+        &mut self,
+        key: impl Display,
+        agrees: bool,
+        expected: impl Display,
+        actual: impl Display,
+    ) {
+        self.differs |= !agrees;
+        if !agrees && self.explains {
+            self.differences.push(Difference {
+                key: key.to_string(),
+                expected: expected.to_string(),
+                actual: actual.to_string(),
+            });
+        }
+    }
+
+    /// `actual` is `None` if the object is gone.
+    fn equal<T: PartialEq + Display>(
+        &mut self,
+        key: &str,
+        expected: Option<T>,
+        actual: impl FnOnce() -> Option<T>,
+    ) {
+        match expected.map(|expected| (expected, actual())) {
+            Some((expected, Some(actual))) => self.note(key, expected == actual, expected, actual),
+            Some((expected, None)) => self.note(key, false, expected, "no such object"),
+            None => {}
+        }
+    }
+
+    fn true_size(&mut self, key: &'static str, expected: Option<Quantity>, actual: Option<Bytes>) {
+        match (expected, actual) {
+            (Some(expected), Some(actual)) => {
+                self.note(key, expected.bytes() == actual, expected, actual)
+            }
+            (Some(_), None) => self.unchecked.push(key),
+            (None, _) => {}
+        }
+    }
+
+    fn members<I: Id>(&mut self, what: &str, expected: &Match, tally: &Tally<I>) {
+        if tally.ids.count.is_some() || expected.count.is_some() {
+            let wanted = expected
+                .count
+                .map_or_else(|| format!("all {}", tally.matches.len()), |count| count.to_string());
+            self.note(format_args!("{what} that match"), false, wanted, tally.count);
+        }
+    }
+
+    fn snapshot(&mut self, expected: &Match, snapshot: &Snapshot) {
+        let state = snapshot.state.as_ref();
+        self.equal("request", expected.request, || Some(state?.request));
+        self.equal("capacity", expected.capacity, || Some(state?.capacity));
+        self.equal("allocated", expected.allocated, || Some(OrNone(state?.allocated)));
+        self.equal("status", expected.status, || Some(OrNone(state?.status)));
+        let conditions = expected
+            .conditions
+            .as_ref()
+            .map(|kinds| kinds.iter().copied().collect::<ConditionSet>());
+        self.equal("conditions", conditions, || Some(state?.conditions));
+        self.equal("volumeCapacity", expected.volume_capacity, || snapshot.volume_capacity);
+        self.true_size("backendSize", expected.backend_size, snapshot.truth.backend);
+        self.true_size("filesystemSize", expected.filesystem_size, snapshot.truth.filesystem);
+    }
+
+    fn claim<D: Subject>(
+        &mut self,
+        expected: &Match,
+        id: ClaimId,
+        node: Option<NodeId>,
+        observed: &Observed,
+        world: &Sim<D>,
+    ) {
+        let (api, volume) = (world.api(), observed.volume(id, world));
+        let mut snapshot = observed.snapshot(id, world, false);
+        if expected.backend_size.is_some() || expected.filesystem_size.is_some() {
+            let nothing = resizelab_sim::csi::TrueSizes {
+                backend: Some(Bytes::ZERO),
+                filesystem: Some(Bytes::ZERO),
+                ordered: Bytes::ZERO,
+            };
+            snapshot.truth =
+                volume.map_or(nothing, |volume| world.driver().true_sizes(volume, node));
+        }
+        self.snapshot(expected, &snapshot);
+        self.equal("terminating", expected.terminating, || Some(api.claim(id)?.terminating));
+        self.equal("deleted", expected.deleted, || Some(api.claim(id).is_none()));
+        self.equal("preResizeCapacity", expected.pre_resize_capacity, || {
+            Some(OrNone(api.volume(volume?)?.pre_resize_capacity))
+        });
+        self.equal("attached", expected.attached, || {
+            let mut placements = api.mounts_of(volume?).iter().map(|mount| api.placement(*mount));
+            Some(placements.any(|on| {
+                on.attachment != Attachment::Detached && node.is_none_or(|node| node == on.node)
+            }))
+        });
+        self.equal("cause", expected.cause, || {
+            Some(OrNone(
+                (!api.claim(id)?.is_done()).then(|| diagnosis::unfinished(world, id).cause),
+            ))
+        });
+        let times = |reason: Reason| -> u32 {
+            api.events(id).iter().filter(|e| e.event.reason == reason).map(|e| e.count).sum()
+        };
+        for &reason in expected.events.iter().flatten() {
+            self.note("events", times(reason) > 0, reason, "not seen");
+        }
+        for &reason in expected.no_events.iter().flatten() {
+            let seen = times(reason);
+            self.note(
+                "noEvents",
+                seen == 0,
+                format_args!("no {reason}"),
+                format_args!("{seen} seen"),
+            );
+        }
+        for (&rpc, count) in expected.calls.iter().flatten() {
+            let calls = observed.calls(id, rpc);
+            self.note(format_args!("calls.{rpc}"), count.admits(calls), count, calls);
+        }
+    }
+
+    fn pod<D: Subject>(&mut self, expected: &Match, id: PodId, world: &Sim<D>) {
+        self.equal("phase", expected.phase, || {
+            Some(match world.api().pod(id).map(|pod| (pod.terminating, pod.phase)) {
+                None => Phase::Deleted,
+                Some((true, _)) => Phase::Terminating,
+                Some((_, PodPhase::Pending)) => Phase::Pending,
+                Some((_, PodPhase::Running)) => Phase::Running,
+                Some((_, PodPhase::Succeeded)) => Phase::Succeeded,
+            })
+        });
+    }
+
+    fn cluster<D: Subject>(&mut self, expected: &Match, world: &Sim<D>) {
+        self.equal("quotaUsed", expected.quota_used, || {
+            Some(world.api().quota(QuotaId(0))?.used.into())
+        });
+        if let Some(count) = expected.queue_depth {
+            let depth = world.resizer_load().queue.depth;
+            self.note("queueDepth", count.admits(depth), count, depth);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Takes a scenario through a world and gives a verdict. Start at [`Runner`].
+//!
+//! What differs with a real component is behind two traits: a [`Subject`] is the driver, and a
+//! [`Host`] decides how time passes.
+
+mod actions;
+mod matching;
+pub(crate) mod names;
+mod observed;
+mod result;
+mod runner;
+mod setup;
+pub(crate) mod trace;
+
+pub(crate) use actions::apply;
+use resizelab_fake_csi::{Behaviour, FakeDriver, Faulty};
+use resizelab_reports::run::Difference;
+use resizelab_scenarios::Step;
+use resizelab_sim::csi::Driver;
+use resizelab_sim::properties::{Breach, Settling};
+use resizelab_sim::{Instant, World};
+pub(crate) use result::{Plan, invalid, repeat_seeds, run_with_fake};
+pub(crate) use runner::{Runner, choose_unseen};
+
+/// A world whose driver has the scenario's faults in front of it.
+pub(crate) type Sim<D = FakeDriver> = World<Faulty<D>>;
+
+/// A driver that scenarios can run on.
+pub(crate) trait Subject: Driver + Sized + 'static {
+    /// The `deployDriver` step. Returns whether this driver can be changed.
+    fn deploy(&mut self, _behaviour: Behaviour) -> bool {
+        false
+    }
+
+    /// A loop can be proven only if all of the driver's state is known.
+    fn is_looping(_settling: &mut Settling, _world: &Sim<Self>) -> bool {
+        false
+    }
+}
+
+impl Subject for FakeDriver {
+    fn deploy(&mut self, behaviour: Behaviour) -> bool {
+        self.set_behaviour(behaviour);
+        true
+    }
+
+    fn is_looping(settling: &mut Settling, world: &Sim) -> bool {
+        settling.is_looping(world)
+    }
+}
+
+/// The surroundings of a run. The defaults are those of simulated time.
+pub(crate) trait Host<D: Subject> {
+    /// Lets one thing happen by `limit`: a move of the world, or a real component's request.
+    /// Returns false when the clock has reached `limit`.
+    fn advance(&mut self, world: &mut Sim<D>, limit: Instant) -> Result<bool, Stop> {
+        Ok(world.step(limit))
+    }
+
+    /// Sees the records of each move and action, before they are cleared.
+    fn observe(&mut self, _world: &mut Sim<D>) {}
+
+    /// Sees each step first. Returns whether it has carried the step out itself.
+    fn intercept(&mut self, _world: &mut Sim<D>, _step: &Step) -> Result<bool, Stop> {
+        Ok(false)
+    }
+
+    /// The breaches of liveness at the end of a `settle` step.
+    fn judge_liveness(&mut self, world: &Sim<D>, settling: &Settling) -> Vec<Breach> {
+        settling.verdict(world)
+    }
+}
+
+/// Simulated time, with nobody looking on.
+pub(crate) struct Simulated;
+
+impl<D: Subject> Host<D> for Simulated {}
+
+/// Why a run ended before its last step was done.
+#[derive(Clone, Debug)]
+pub(crate) enum Stop {
+    /// An expectation does not hold, or a bound was reached.
+    Failed { message: String, differences: Vec<Difference> },
+    /// The API server refused an action, or took one that it was expected to refuse.
+    Refused(String),
+    /// A property that the scenario does not list under `violates`.
+    Breached(Breach),
+    /// The scenario cannot be run with this driver or host.
+    Skipped(String),
+    /// A real component could not be started or reached.
+    CouldNotRun(String),
+}
+
+impl Stop {
+    pub(crate) fn failed(message: impl Into<String>) -> Self {
+        Self::Failed { message: message.into(), differences: Vec::new() }
+    }
+}

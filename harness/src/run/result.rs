@@ -1,0 +1,175 @@
+//! From a finished run to its entry in the report.
+
+use resizelab_fake_csi::FakeDriver;
+use resizelab_reports::run::{Failure, ScenarioResult, Unfinished, Verdict, Violation};
+use resizelab_scenarios::ScenarioFile;
+use resizelab_scenarios::yaml::{Place, Source};
+use resizelab_sim::{ClaimId, diagnosis};
+
+use super::{Runner, Simulated, Stop, Subject};
+
+/// Unfinished claims that a result explains.
+const EXPLAINED_MAX: usize = 3;
+const SOURCE_LENGTH_MAX: usize = 200;
+
+/// Under which seeds to run a scenario.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plan {
+    /// The first seed. Default: the scenario's own.
+    pub seed: Option<u64>,
+    pub seeds: u64,
+    pub traced: bool,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self { seed: None, seeds: 1, traced: false }
+    }
+}
+
+pub(crate) fn run_with_fake(file: &ScenarioFile, plan: Plan) -> ScenarioResult {
+    let driver = FakeDriver::new(file.scenario.driver.behaviour());
+    let once = |seed, traced| {
+        let mut runner = Runner::new(&file.scenario, driver.clone(), seed, traced);
+        let end = runner.play(&mut Simulated);
+        runner.result(&file.source, seed, end)
+    };
+    // A timeline is made only for the run that is shown, which can be repeated exactly.
+    let result = repeat_seeds(file, plan, |seed| once(seed, plan.traced && plan.seeds == 1));
+    if plan.traced && plan.seeds > 1 {
+        ScenarioResult { seeds: result.seeds, ..once(result.seed, true) }
+    } else {
+        result
+    }
+}
+
+/// The result of the first seed that does not pass, or else that of the first seed.
+pub(crate) fn repeat_seeds(
+    file: &ScenarioFile,
+    plan: Plan,
+    mut once: impl FnMut(u64) -> ScenarioResult,
+) -> ScenarioResult {
+    let first = plan.seed.unwrap_or(file.scenario.seed);
+    let mut shown = once(first);
+    for done in 1..plan.seeds {
+        if shown.verdict != Verdict::Pass {
+            break;
+        }
+        shown = Some(once(first.wrapping_add(done)))
+            .filter(|next| next.verdict != Verdict::Pass)
+            .unwrap_or(shown);
+        shown.seeds = done + 1;
+    }
+    shown
+}
+
+/// The entry of a file that is not a valid scenario. `lines` are its problems.
+pub(crate) fn invalid(name: String, mut lines: Vec<String>) -> ScenarioResult {
+    let message = lines.remove(0);
+    let failure = Some(Failure { message, notes: lines, ..Failure::default() });
+    ScenarioResult {
+        file: name.clone(),
+        name,
+        verdict: Verdict::Invalid,
+        failure,
+        ..ScenarioResult::default()
+    }
+}
+
+impl<D: Subject> Runner<'_, D> {
+    /// `end` is what `play` returned. The timeline moves into the result.
+    pub(crate) fn result(
+        &mut self,
+        source: &Source,
+        seed: u64,
+        end: Result<(), Stop>,
+    ) -> ScenarioResult {
+        let end = end.and_then(|()| match self.scenario.steps.is_empty() {
+            true => Err(Stop::Skipped("it has no steps, so nothing was checked".to_owned())),
+            false => Ok(()),
+        });
+        let (verdict, failure) = match end.err().map(|stop| self.failure(source, stop)) {
+            Some((verdict, failure)) => (verdict, Some(failure)),
+            None => (Verdict::Pass, None),
+        };
+        let violation = |b: &resizelab_sim::properties::Breach| Violation {
+            property: b.property.to_string(),
+            message: b.message.clone(),
+        };
+        self.unchecked.dedup();
+        ScenarioResult {
+            name: self.scenario.name.clone(),
+            file: source.name.clone(),
+            description: self.scenario.description.trim().to_owned(),
+            verdict,
+            seed,
+            seeds: 1,
+            simulated_seconds: self.world.now().elapsed().as_secs_f64(),
+            failure,
+            violations: self.violations.iter().map(violation).collect(),
+            unchecked: self
+                .unchecked
+                .iter()
+                .map(|(place, key)| format!("`{key}` on line {}", place.line))
+                .collect(),
+            unfinished: if matches!(verdict, Verdict::Pass | Verdict::Fail) {
+                self.unfinished()
+            } else {
+                Vec::new()
+            },
+            timeline: self.trace.take().map(|trace| trace.finish(self.world.now())),
+        }
+    }
+
+    fn failure(&self, source: &Source, stop: Stop) -> (Verdict, Failure) {
+        let place = if self.place.line == 0 && matches!(stop, Stop::Failed { .. }) {
+            source.locate(Place::default(), "violates")
+        } else {
+            self.place
+        };
+        let text = source.line(place.line).filter(|_| source.may_be_quoted()).unwrap_or_default();
+        let text = text.trim().chars().take(SOURCE_LENGTH_MAX).collect();
+        let at = Failure {
+            line: Some(place.line).filter(|line| *line > 0),
+            source: text,
+            ..Failure::default()
+        };
+        match stop {
+            Stop::Failed { message, differences } => {
+                (Verdict::Fail, Failure { message, differences, ..at })
+            }
+            Stop::Refused(message) => (Verdict::Fail, Failure { message, ..at }),
+            Stop::Breached(breach) => {
+                let (property, message) = (breach.property, breach.message);
+                let notes = vec![format!(
+                    "if that is what the scenario shows, add {property} to `violates`"
+                )];
+                let message = format!("{property} is broken: {message}");
+                (
+                    Verdict::Fail,
+                    Failure { message, property: Some(property.to_string()), notes, ..at },
+                )
+            }
+            Stop::Skipped(message) => (Verdict::Skip, Failure { message, ..at }),
+            Stop::CouldNotRun(message) => (Verdict::Error, Failure { message, ..at }),
+        }
+    }
+
+    /// The claim that a failure is about comes first.
+    fn unfinished(&self) -> Vec<Unfinished> {
+        let api = self.world.api();
+        let others = api.catalog().claims.ids().filter(|id| Some(*id) != self.subject);
+        let explain = |id: ClaimId| {
+            let state = api.claim(id).filter(|claim| !claim.is_done())?.state().to_string();
+            let found = diagnosis::unfinished(&self.world, id);
+            Some(Unfinished {
+                claim: api.catalog().claim(id),
+                state,
+                cause: found.cause.to_string(),
+                why: found.why,
+                remedy: found.way_out,
+            })
+        };
+        self.subject.into_iter().chain(others).filter_map(explain).take(EXPLAINED_MAX).collect()
+    }
+}

@@ -1,0 +1,176 @@
+//! The world that a scenario starts from.
+
+use resizelab_fake_csi::Faulty;
+use resizelab_scenarios::{ClaimSpec, ClassSpec, DEFAULT_CLASS, NAMESPACE, PodSpec, Scenario};
+use resizelab_sim::api::{
+    Claim, ExpandSecrets, LimitRange, Pod, Quota, StorageClass, Volume, VolumeSource,
+};
+use resizelab_sim::csi::{Status, VolumeSpec};
+use resizelab_sim::{Bytes, ClaimId, Instant, Name, PodId, Quantity, TextId, VolumeId, World};
+
+use super::names::Names;
+use super::{Sim, Stop, Subject};
+
+/// The world before `begin`. It comes back even if the driver failed, so that it can clean up.
+pub(super) fn build<D: Subject>(
+    scenario: &Scenario,
+    driver: D,
+    seed: u64,
+) -> (Sim<D>, Names, Result<(), Stop>) {
+    let mut world = World::new(scenario.config(), Faulty::new(driver), seed);
+    let names = Names::of(scenario, world.api_mut());
+    let seeded = seed_objects(scenario, &names, &mut world);
+    (world, names, seeded)
+}
+
+fn seed_objects<D: Subject>(
+    scenario: &Scenario,
+    names: &Names,
+    world: &mut Sim<D>,
+) -> Result<(), Stop> {
+    let api = world.api_mut();
+    let expandable = StorageClass { allow_volume_expansion: true, ..StorageClass::default() };
+    names.class(DEFAULT_CLASS).into_iter().for_each(|id| api.put_class(id, Some(expandable)));
+    scenario
+        .secrets
+        .iter()
+        .filter_map(|name| names.secret(name))
+        .for_each(|id| api.put_secret(id, true));
+    scenario.storage_classes.iter().for_each(|class| apply_class(class, names, world));
+    scenario.claims.iter().try_for_each(|claim| seed_claims(claim, names, world))?;
+    for spec in &scenario.pods {
+        for (id, pod) in pods(spec, names) {
+            // The pods of a fleet did not all start together.
+            let settled = names.pods(&spec.name).count.is_some();
+            world
+                .seed_pod(id, pod, spec.rule(), settled)
+                .map_err(|status| driver_failed("mount a volume", &status))?;
+        }
+    }
+    let api = world.api_mut();
+    for spec in &scenario.quotas {
+        let (name, class) = (
+            api.name(NAMESPACE, &spec.name),
+            spec.storage_class.as_deref().and_then(|c| names.class(c)),
+        );
+        let id = api.catalog_mut().quotas.push(name);
+        api.put_quota(id, Some(Quota { class, hard: spec.storage, used: Bytes::ZERO }));
+    }
+    if let Some(range) = scenario.limit_range {
+        let namespace = api.intern(NAMESPACE);
+        api.put_limit_ranges(vec![LimitRange { namespace, min: range.min, max: range.max }]);
+    }
+    Ok(())
+}
+
+pub(super) fn apply_class<D: Subject>(spec: &ClassSpec, names: &Names, world: &mut Sim<D>) {
+    let secret = |name: &Option<String>| names.secret(name.as_deref()?);
+    let secrets = ExpandSecrets {
+        controller: secret(&spec.controller_expand_secret),
+        node: secret(&spec.node_expand_secret),
+    };
+    if let Some(id) = names.class(&spec.name) {
+        world.api_mut().put_class(
+            id,
+            Some(StorageClass { allow_volume_expansion: spec.allow_volume_expansion, secrets }),
+        );
+    }
+}
+
+fn seed_claims<D: Subject>(
+    spec: &ClaimSpec,
+    names: &Names,
+    world: &mut Sim<D>,
+) -> Result<(), Stop> {
+    let provisioner = Provisioner::new(spec, names, world);
+    let mut claim = Claim { allocated: spec.allocated, status: spec.status, ..provisioner.claim };
+    spec.conditions.iter().for_each(|kind| claim.conditions.stamp(*kind, Instant::START, None));
+    for id in names.claims(&spec.name).iter() {
+        let (volume_id, volume) = provisioner.provision(id, world)?;
+        // A real driver may have made more than was asked for.
+        let capacity = if spec.volume_capacity.is_some() { spec.size } else { volume.capacity };
+        world.seed_claim(id, Claim { capacity, ..claim }, volume_id, volume);
+    }
+    Ok(())
+}
+
+/// Does for the claims of one spec what the csi-provisioner would.
+pub(super) struct Provisioner<'a> {
+    spec: &'a ClaimSpec,
+    /// Each claim, before it is bound.
+    pub claim: Claim,
+    secrets: ExpandSecrets,
+    volume_name: (TextId, TextId),
+}
+
+impl<'a> Provisioner<'a> {
+    pub(super) fn new<D: Subject>(spec: &'a ClaimSpec, names: &Names, world: &mut Sim<D>) -> Self {
+        let class = names.class(spec.storage_class.as_deref().unwrap_or(DEFAULT_CLASS));
+        let of_class = class
+            .and_then(|id| world.api().class(id))
+            .map(|class| class.secrets)
+            .unwrap_or_default();
+        let secret = |own: &Option<String>, inherited| {
+            own.as_deref().map_or(inherited, |name| names.secret(name))
+        };
+        let claim = Claim {
+            access_mode: spec.access_mode.unwrap_or_default(),
+            volume_mode: spec.volume_mode.unwrap_or_default(),
+            ..Claim::new(spec.request.unwrap_or(spec.size), class)
+        };
+        let secrets = ExpandSecrets {
+            controller: secret(&spec.controller_expand_secret, of_class.controller),
+            node: secret(&spec.node_expand_secret, of_class.node),
+        };
+        let name = world.api_mut().name("", &format!("pv-{}", spec.name));
+        Self { spec, claim, secrets, volume_name: (name.namespace, name.base) }
+    }
+
+    pub(super) fn provision<D: Subject>(
+        &self,
+        claim: ClaimId,
+        world: &mut Sim<D>,
+    ) -> Result<(VolumeId, Volume), Stop> {
+        let (spec, (namespace, base)) = (self.spec, self.volume_name);
+        let (source, capacity) =
+            (spec.source.unwrap_or_default(), spec.volume_capacity.unwrap_or(spec.size));
+        let size = spec.backend_size.unwrap_or(capacity).bytes();
+        let wanted = VolumeSpec {
+            size,
+            filesystem_size: size.min(spec.size.bytes()),
+            access_mode: self.claim.access_mode,
+            volume_mode: self.claim.volume_mode,
+            migrated: source == VolumeSource::Migrated,
+        };
+        let name = Name {
+            namespace,
+            base,
+            ordinal: world.api().catalog().claims[claim].ordinal.filter(|_| spec.count.is_some()),
+        };
+        let (id, made) = world
+            .provision(name, &wanted)
+            .map_err(|status| driver_failed("create a volume", &status))?;
+        let capacity = if made > size { Quantity::from(made) } else { capacity };
+        Ok((
+            id,
+            Volume {
+                pre_resize_capacity: spec.pre_resize_capacity,
+                ..Volume::new(capacity, source, self.secrets)
+            },
+        ))
+    }
+}
+
+/// One pod for each claim that the spec names.
+pub(super) fn pods(spec: &PodSpec, names: &Names) -> impl Iterator<Item = (PodId, Pod)> + use<> {
+    let (node, read_only) = (names.node(spec.node()), spec.read_only.unwrap_or(false));
+    names
+        .pods(&spec.name)
+        .iter()
+        .zip(names.claims(&spec.claim).iter())
+        .map(move |(id, claim)| (id, Pod::new(claim, node, read_only)))
+}
+
+fn driver_failed(what: &str, status: &Status) -> Stop {
+    Stop::CouldNotRun(format!("the driver could not {what}: {status}"))
+}

@@ -1,0 +1,190 @@
+//! Scenario files: finding them, in folders or in the bundled library, and loading them.
+
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, DirEntry, include_dir};
+use serde::Deserialize;
+
+use crate::yaml::{Place, Problem, Source};
+use crate::{Scenario, VERSION, manifests};
+
+static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/library");
+
+/// A valid scenario with its text. Its manifests have been turned into its other sections.
+#[derive(Clone, Debug)]
+pub struct ScenarioFile {
+    pub scenario: Scenario,
+    pub source: Source,
+}
+
+/// What one file turned out to be.
+#[derive(Clone, Debug)]
+pub enum Found {
+    Valid(Box<ScenarioFile>),
+    Invalid { source: Source, problems: Vec<Problem> },
+}
+
+impl Found {
+    pub fn source(&self) -> &Source {
+        match self {
+            Self::Valid(file) => &file.source,
+            Self::Invalid { source, .. } => source,
+        }
+    }
+
+    pub fn read(path: &Path) -> Self {
+        Source::read(path).map_or_else(Self::from, |source| Self::parse(source, path.parent()))
+    }
+
+    /// `folder` is where the paths of its manifests start.
+    pub fn parse(source: Source, folder: Option<&Path>) -> Self {
+        match load(&source, folder.unwrap_or(Path::new(""))) {
+            Ok(scenario) => Self::Valid(Box::new(ScenarioFile { scenario, source })),
+            Err(problems) => Self::Invalid { source, problems },
+        }
+    }
+
+    /// The scenario, or each of its problems with the line that it is on.
+    pub fn into_result(self) -> Result<ScenarioFile, Vec<String>> {
+        match self {
+            Self::Valid(file) => Ok(*file),
+            Self::Invalid { source, problems } => Err(problems
+                .iter()
+                .flat_map(|problem| {
+                    [problem.to_string()].into_iter().chain(source.snippet(problem))
+                })
+                .collect()),
+        }
+    }
+}
+
+impl From<Problem> for Found {
+    fn from(problem: Problem) -> Self {
+        Self::Invalid {
+            source: Source { name: problem.file.clone(), text: String::new() },
+            problems: vec![problem],
+        }
+    }
+}
+
+/// The keys that tell what kind of file something is, when it cannot be read as a scenario.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Heading {
+    version: Option<u32>,
+    api_version: Option<String>,
+}
+
+fn load(source: &Source, folder: &Path) -> Result<Scenario, Vec<Problem>> {
+    let at = |word, message: String| {
+        vec![source.problem(source.locate(Place::default(), word), message)]
+    };
+    let wrong_version = |version: u32| {
+        let advice =
+            if version > VERSION { "it needs a newer resizelab" } else { "write `version: 1`" };
+        at(
+            "version",
+            format!(
+                "is a scenario of version {version}, and this release reads version {VERSION}: {advice}"
+            ),
+        )
+    };
+    let mut scenario: Scenario = source.parse().map_err(|problem| {
+        match source.parse_all::<Heading>().ok().and_then(|all| all.into_iter().next()) {
+            Some(Heading { version: Some(version), .. }) if version != VERSION => {
+                wrong_version(version)
+            }
+            Some(Heading { api_version: Some(_), .. }) => at(
+                "apiVersion",
+                "is a Kubernetes manifest, not a scenario: list it under `manifests` in one"
+                    .to_owned(),
+            ),
+            _ => vec![problem],
+        }
+    })?;
+    if let Some(version) = scenario.version.filter(|version| *version != VERSION) {
+        return Err(wrong_version(version));
+    }
+    manifests::absorb(&mut scenario, source, folder)?;
+    let problems = scenario.problems(source);
+    if scenario.name.is_empty() {
+        scenario.name =
+            Path::new(&source.name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    }
+    if problems.is_empty() { Ok(scenario) } else { Err(problems) }
+}
+
+/// The scenarios at a path: a file, or the `.yaml` and `.yml` files below a folder in order of
+/// name. In a folder, hidden files and the manifests of its scenarios are passed over.
+pub fn find(path: &Path) -> Vec<Found> {
+    if !path.is_dir() {
+        return vec![Found::read(path)];
+    }
+    let is_yaml = |path: &Path| {
+        path.extension()
+            .is_some_and(|e| e.eq_ignore_ascii_case("yaml") || e.eq_ignore_ascii_case("yml"))
+    };
+    let visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(path)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(visible)
+    {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && is_yaml(entry.path()) => {
+                found.push(Found::read(entry.path()))
+            }
+            // A link to a folder above is no error, since that folder is searched anyway.
+            Err(error) if error.loop_ancestor().is_none() => {
+                found.push(
+                    Problem::of(error.path().unwrap_or(path), format!("cannot be read: {error}"))
+                        .into(),
+                );
+            }
+            _ => {}
+        }
+    }
+    if found.iter().any(|file| matches!(file, Found::Invalid { .. })) {
+        let manifests: Vec<PathBuf> =
+            found.iter().flat_map(|file| manifests::files_of(file.source())).collect();
+        let is_manifest =
+            |name: &str| Path::new(name).canonicalize().is_ok_and(|path| manifests.contains(&path));
+        found.retain(|file| {
+            file.source().text.contains("manifests:") || !is_manifest(&file.source().name)
+        });
+    }
+    if found.is_empty() {
+        found.push(
+            Problem::of(
+                path,
+                "has no .yaml files: add a scenario, or give no path to run the bundled ones",
+            )
+            .into(),
+        );
+    }
+    found
+}
+
+/// The scenarios that come with resizelab, each named by its path in the library.
+pub fn bundled() -> Vec<Found> {
+    fn collect(folder: &'static Dir, sources: &mut Vec<Source>) {
+        for entry in folder.entries() {
+            match entry {
+                DirEntry::Dir(folder) => collect(folder, sources),
+                DirEntry::File(file) if file.path().extension().is_some_and(|e| e == "yaml") => {
+                    let text = String::from_utf8_lossy(file.contents()).into_owned();
+                    sources.push(Source { name: file.path().display().to_string(), text });
+                }
+                DirEntry::File(_) => {}
+            }
+        }
+    }
+    let mut sources = Vec::new();
+    collect(&LIBRARY, &mut sources);
+    sources.sort_by(|a, b| a.name.cmp(&b.name));
+    sources.into_iter().map(|source| Found::parse(source, None)).collect()
+}

@@ -1,0 +1,29 @@
+//! The scenario language: its types, reading, validation, writing and JSON Schema, and the bundled
+//! library. Start at [`Scenario`] and [`ScenarioFile`].
+//!
+//! This crate is an internal part of `resizelab` and makes no promise of stability.
+
+mod files;
+mod manifests;
+mod matching;
+mod setup;
+mod steps;
+mod validate;
+mod values;
+mod write;
+pub mod yaml;
+
+pub use files::{Found, ScenarioFile, bundled, find};
+pub use matching::*;
+pub use setup::*;
+pub use steps::*;
+pub use validate::{CLAIMS_MAX, WORKERS_MAX, member_of};
+pub use values::*;
+
+/// The JSON Schema of a scenario file, for editors.
+pub fn schema() -> String {
+    let schema = schemars::generate::SchemaSettings::draft07()
+        .into_generator()
+        .into_root_schema_for::<Scenario>();
+    format!("{:#}\n", schema.as_value())
+}

@@ -1,0 +1,137 @@
+//! What a step can expect.
+
+use std::collections::BTreeMap;
+
+use resizelab_sim::api::{ConditionType, Reason, ResizeStatus};
+use resizelab_sim::csi::Rpc;
+use resizelab_sim::diagnosis::Cause;
+use resizelab_sim::{Duration, Quantity, keywords};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{At, Count, OrNone};
+
+macro_rules! match_keys {
+    ($($(#[$meta:meta])* $key:ident as $name:literal: $kind:ty,)+) => {
+        /// Tests only the keys that it gives. Sizes compare by value.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct Match {$(
+            $(#[$meta])*
+            #[serde(rename = $name, default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+            pub $key: Option<$kind>,
+        )+}
+
+        impl Match {
+            /// The keys that are given.
+            pub fn keys(&self) -> impl Iterator<Item = &'static str> {
+                [$(self.$key.is_some().then_some($name)),+].into_iter().flatten()
+            }
+        }
+    };
+}
+
+match_keys! {
+    /// Default: the scenario's only claim.
+    claim as "claim": String,
+    /// How many claims of a `count` must match. Default: all.
+    count as "count": Count,
+    request as "request": Quantity,
+    capacity as "capacity": Quantity,
+    allocated as "allocated": OrNone<Quantity>,
+    status as "status": OrNone<ResizeStatus>,
+    /// The exact set of condition types.
+    conditions as "conditions": Vec<ConditionType>,
+    /// The claim has a deletion timestamp.
+    terminating as "terminating": bool,
+    /// The claim is gone.
+    deleted as "deleted": bool,
+    /// The PV's capacity.
+    volume_capacity as "volumeCapacity": Quantity,
+    /// The PV's `volume.alpha.kubernetes.io/pre-resize-capacity`.
+    pre_resize_capacity as "preResizeCapacity": OrNone<Quantity>,
+    /// The true size in the backend.
+    backend_size as "backendSize": Quantity,
+    /// The true size of the filesystem, or of the device for raw block.
+    filesystem_size as "filesystemSize": Quantity,
+    /// The volume has a VolumeAttachment.
+    attached as "attached": bool,
+    /// Narrows filesystemSize and attached to one node.
+    node as "node": String,
+    /// Reasons seen so far on the claim or its pods.
+    events as "events": Vec<Reason>,
+    /// Reasons not seen so far.
+    no_events as "noEvents": Vec<Reason>,
+    /// How often each RPC has been sent for this claim.
+    calls as "calls": BTreeMap<Rpc, Count>,
+    /// Why the claim is not done, as the output explains it.
+    cause as "cause": OrNone<Cause>,
+    /// The usage of the first quota.
+    quota_used as "quotaUsed": Quantity,
+    /// The resizer's `workqueue_depth`.
+    queue_depth as "queueDepth": Count,
+    pod as "pod": String,
+    phase as "phase": Phase,
+    /// For `eventually`. Default: 30m.
+    within as "within": Duration,
+    /// For `consistently`.
+    duration as "for": Duration,
+}
+
+impl Match {
+    pub const WITHIN_DEFAULT: Duration = Duration::from_mins(30);
+    /// The keys that a state of a history can have.
+    pub const STATE_KEYS: [&str; 8] = [
+        "request",
+        "capacity",
+        "allocated",
+        "status",
+        "conditions",
+        "volumeCapacity",
+        "backendSize",
+        "filesystemSize",
+    ];
+
+    /// The given keys that test something, as opposed to saying what is tested or for how long.
+    pub fn tests(&self) -> impl Iterator<Item = &'static str> {
+        self.keys().filter(|key| match *key {
+            "claim" | "count" | "node" | "pod" | "within" | "for" => false,
+            "events" => self.events.as_ref().is_some_and(|list| !list.is_empty()),
+            "noEvents" => self.no_events.as_ref().is_some_and(|list| !list.is_empty()),
+            "calls" => self.calls.as_ref().is_some_and(|calls| !calls.is_empty()),
+            _ => true,
+        })
+    }
+
+    pub fn tests_a_claim(&self) -> bool {
+        self.tests().any(|key| !matches!(key, "phase" | "quotaUsed" | "queueDepth"))
+    }
+}
+
+/// A key that is written must have a value. Left to serde, an empty one would test nothing.
+fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+keywords! {
+    /// A pod's state as `kubectl get pods` shows it.
+    pub enum Phase {
+        Pending = "Pending",
+        Running = "Running",
+        Succeeded = "Succeeded" | "Completed",
+        Terminating = "Terminating",
+        Deleted = "Deleted" | "none",
+    }
+}
+
+/// Every distinct combination of request, capacity, allocated, status and condition types that the
+/// claim has had after its initial one, in order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct History {
+    /// Default: the scenario's only claim.
+    pub claim: Option<String>,
+    pub states: Vec<At<Match>>,
+    /// Later states are ignored. Default: false.
+    pub prefix: Option<bool>,
+}

@@ -1,0 +1,205 @@
+//! A scenario, and the sections that say what the cluster is like when it starts.
+
+use resizelab_fake_csi::Settings;
+use resizelab_sim::api::{ConditionType, ResizeStatus, VolumeSource};
+use resizelab_sim::csi::{AccessMode, VolumeMode};
+use resizelab_sim::properties::Property;
+use resizelab_sim::{
+    Config, Duration, Era, PodRule, Quantity, ResizerSettings, Signal, Timing, WhatIf,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{At, Step};
+
+/// The newest version of the language that this release reads.
+pub const VERSION: u32 = 1;
+pub const DEFAULT_NODE: &str = "node-1";
+/// The class of claims that name none. It allows expansion, unless the scenario defines it.
+pub const DEFAULT_CLASS: &str = "standard";
+/// All of a scenario's objects are in it.
+pub const NAMESPACE: &str = "default";
+
+/// A resizelab scenario. Every section is optional, and defaults are those of a real cluster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct Scenario {
+    /// The version of this language: 1.
+    pub version: Option<u32>,
+    /// One line on what it shows. Default: the file's name.
+    pub name: String,
+    pub description: String,
+    /// What a user sees, by which the index of the library lists it.
+    pub symptom: String,
+    /// Public reports or documents that it reproduces.
+    pub links: Vec<String>,
+    /// The Kubernetes release. 1.21 brings resizer v1.1.
+    pub kubernetes: Era,
+    pub driver: Settings,
+    pub resizer: ResizerSettings,
+    pub timing: Timing,
+    pub what_if: WhatIf,
+    /// Kubernetes objects to start from, each written in place or as the path of a file.
+    pub manifests: Vec<At<serde_json::Value>>,
+    pub storage_classes: Vec<At<ClassSpec>>,
+    /// The names of the Secrets that exist.
+    pub secrets: Vec<String>,
+    pub quotas: Vec<At<QuotaSpec>>,
+    pub limit_range: Option<LimitRangeSpec>,
+    /// Claims that are bound when it starts.
+    pub claims: Vec<At<ClaimSpec>>,
+    /// Pods that are running when it starts.
+    pub pods: Vec<At<PodSpec>>,
+    /// Properties that every run must break. Any other breach fails the scenario.
+    pub violates: Vec<Property>,
+    pub seed: u64,
+    /// The exact order of the first moves, as `explore --exhaustive` writes it. `step` takes the next step.
+    pub schedule: Vec<String>,
+    pub steps: Vec<At<Step>>,
+}
+
+impl Scenario {
+    pub fn config(&self) -> Config {
+        let (resizer, timing, what_if) =
+            (self.resizer.clone(), self.timing.clone(), self.what_if.clone());
+        Config { era: self.kubernetes, resizer, timing, what_if }
+    }
+}
+
+/// A StorageClass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ClassSpec {
+    pub name: String,
+    /// Default: false, as in Kubernetes.
+    #[serde(default)]
+    pub allow_volume_expansion: bool,
+    /// The name of a Secret, which volumes of this class get when they are made.
+    pub controller_expand_secret: Option<String>,
+    pub node_expand_secret: Option<String>,
+}
+
+/// One storage limit of a ResourceQuota.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct QuotaSpec {
+    pub name: String,
+    /// The limit on `requests.storage`.
+    pub storage: Quantity,
+    /// Counts only claims of this class.
+    pub storage_class: Option<String>,
+}
+
+/// A LimitRange on claims.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LimitRangeSpec {
+    pub min: Option<Quantity>,
+    pub max: Option<Quantity>,
+}
+
+/// A PersistentVolumeClaim with its PV.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ClaimSpec {
+    pub name: String,
+    /// Its capacity, and by default every other size.
+    pub size: Quantity,
+    /// Makes this many claims, NAME-0 upwards. NAME then stands for them all.
+    pub count: Option<u32>,
+    /// Default: ReadWriteOnce.
+    pub access_mode: Option<AccessMode>,
+    /// Default: Filesystem.
+    pub volume_mode: Option<VolumeMode>,
+    /// Default: `standard`, which allows expansion. "" is no class.
+    pub storage_class: Option<String>,
+    /// Who serves the volume. Default: csi.
+    pub source: Option<VolumeSource>,
+    /// The name of the Secret that the PV refers to, or "" for none. Default: that of the class.
+    pub controller_expand_secret: Option<String>,
+    pub node_expand_secret: Option<String>,
+    /// In `createClaim`: binds to the released PV of this deleted claim, instead of a new one.
+    pub volume_of: Option<String>,
+    /// For a claim that starts in the middle of an expansion, as are the keys below.
+    pub request: Option<Quantity>,
+    pub allocated: Option<Quantity>,
+    pub status: Option<ResizeStatus>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<ConditionType>,
+    pub volume_capacity: Option<Quantity>,
+    /// The PV's `volume.alpha.kubernetes.io/pre-resize-capacity`.
+    pub pre_resize_capacity: Option<Quantity>,
+    /// Default: volumeCapacity.
+    pub backend_size: Option<Quantity>,
+}
+
+impl ClaimSpec {
+    pub fn new(name: &str, size: Quantity) -> Self {
+        Self {
+            name: name.to_owned(),
+            size,
+            count: None,
+            access_mode: None,
+            volume_mode: None,
+            storage_class: None,
+            source: None,
+            controller_expand_secret: None,
+            node_expand_secret: None,
+            volume_of: None,
+            request: None,
+            allocated: None,
+            status: None,
+            conditions: Vec::new(),
+            volume_capacity: None,
+            pre_resize_capacity: None,
+            backend_size: None,
+        }
+    }
+
+    pub fn starts_mid_expansion(&self) -> bool {
+        let sizes = [
+            self.request,
+            self.allocated,
+            self.volume_capacity,
+            self.pre_resize_capacity,
+            self.backend_size,
+        ];
+        sizes.iter().any(Option::is_some) || self.status.is_some() || !self.conditions.is_empty()
+    }
+}
+
+/// A pod. On a claim with a `count` it stands for one pod on each.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PodSpec {
+    pub name: String,
+    pub claim: String,
+    /// Default: node-1.
+    pub node: Option<String>,
+    /// The `readOnly` of its reference to the claim. Default: false.
+    pub read_only: Option<bool>,
+    /// Its owner makes it again this long after it is gone.
+    pub recreate_after: Option<Duration>,
+    /// Its owner deletes it and makes it again when the claim shows this condition or status.
+    pub recreate_when: Option<Signal>,
+    /// Its owner does not make it again while the claim shows this condition or status.
+    pub hold_while: Option<Signal>,
+}
+
+impl PodSpec {
+    pub fn new(name: &str, claim: &str) -> Self {
+        Self { name: name.to_owned(), claim: claim.to_owned(), ..Self::default() }
+    }
+
+    pub fn node(&self) -> &str {
+        self.node.as_deref().unwrap_or(DEFAULT_NODE)
+    }
+
+    pub fn rule(&self) -> PodRule {
+        PodRule {
+            recreate_after: self.recreate_after,
+            recreate_when: self.recreate_when,
+            hold_while: self.hold_while,
+        }
+    }
+}

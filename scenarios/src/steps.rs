@@ -1,0 +1,224 @@
+//! The steps of a scenario.
+
+use std::str::FromStr;
+
+use resizelab_fake_csi::{AlteredReply, Settings};
+use resizelab_sim::api::{Resource, Verb};
+use resizelab_sim::csi::{Code, Rpc};
+use resizelab_sim::{Bytes, Duration, Quantity, ResizerSettings, Watched};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::values::short_or_long;
+use crate::{After, ClaimSpec, ClassSpec, ComponentName, History, Match, PodSpec};
+
+/// Actions take no time. Time passes in `wait`, `eventually`, `consistently` and `settle`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Step {
+    /// Edits a claim's request.
+    Resize(Resize),
+    /// Edits the PV by hand.
+    EditVolume(EditVolume),
+    /// Creates a StorageClass, or replaces the one of that name.
+    ApplyClass(ClassSpec),
+    /// Creates a claim, which is bound at once.
+    CreateClaim(Box<ClaimSpec>),
+    /// Writes a label on a claim, which changes its resourceVersion.
+    TouchClaim(String),
+    /// Deletes a claim. It goes once no pod names it, and its PV is kept.
+    DeleteClaim(String),
+    /// A pod whose name is still terminating is created when the old one is gone.
+    CreatePod(PodSpec),
+    DeletePod(String),
+    /// Deletes a pod, and keeps its owner from making it again.
+    ScaleDown(String),
+    /// The pod's containers exit, as a Job's do. The pod stays.
+    CompletePod(String),
+    /// Writes an annotation on a pod, which makes its kubelet sync it.
+    TouchPod(String),
+    CreateSecret(String),
+    DeleteSecret(String),
+    /// Grows the volume outside Kubernetes.
+    GrowBackend(GrowBackend),
+    /// Replaces the driver's settings with these, and restarts its controller plugin.
+    DeployDriver(Box<Settings>),
+    /// Replaces the resizer's settings with these, and restarts it.
+    DeployResizer(ResizerSettings),
+    /// Fails, delays or alters an RPC from now on. The oldest fault that matches is used.
+    Fault(FaultSpec),
+    /// Refuses a component's API requests from now on.
+    ApiFault(ApiFaultSpec),
+    /// Delays a watch of the resizer.
+    Lag(LagSpec),
+    /// Ends the fault of this name, or `all`.
+    Heal(String),
+    Stop(ComponentName),
+    Start(ComponentName),
+    /// The component loses its memory and restarts.
+    #[serde(deserialize_with = "crash")]
+    #[schemars(with = "CrashForm")]
+    Crash(Crash),
+    /// Lets time pass.
+    Wait(Duration),
+    /// Holds now.
+    Expect(Box<Match>),
+    /// Holds at some moment `within` a duration, and time stops there.
+    Eventually(Box<Match>),
+    /// Holds at every moment `for` a duration.
+    Consistently(Box<Match>),
+    /// The states that a claim has been through.
+    History(History),
+    /// Ends all faults, restarts what was stopped, lets this long pass, then checks liveness.
+    Settle(Duration),
+}
+
+impl Step {
+    /// Whether it does something, and neither takes time nor checks.
+    pub fn is_action(&self) -> bool {
+        !self.is_check() && !matches!(self, Self::Wait(_))
+    }
+
+    pub fn is_check(&self) -> bool {
+        use Step::*;
+        matches!(self, Expect(_) | Eventually(_) | Consistently(_) | History(_) | Settle(_))
+    }
+
+    pub fn resize(claim: &str, to: Quantity) -> Self {
+        Self::Resize(Resize { claim: claim.to_owned(), to, refused: None })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Resize {
+    pub claim: String,
+    pub to: Quantity,
+    /// The HTTP status with which the API server is expected to refuse: 422 or 403.
+    pub refused: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct EditVolume {
+    pub claim: String,
+    pub capacity: Option<Quantity>,
+    /// Adds a reference to this Secret.
+    pub controller_expand_secret: Option<String>,
+    /// The HTTP status with which the API server is expected to refuse.
+    pub refused: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GrowBackend {
+    pub claim: String,
+    pub to: Bytes,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FaultSpec {
+    pub call: Rpc,
+    /// The error. Without one the call succeeds.
+    pub code: Option<Code>,
+    /// The error's text.
+    pub message: Option<String>,
+    /// Only this many calls.
+    pub times: Option<u32>,
+    /// Only this share of the calls, evenly spaced.
+    pub percent: Option<f64>,
+    /// Only calls for more than this size.
+    pub above: Option<Bytes>,
+    /// Only calls for this claim.
+    pub claim: Option<String>,
+    /// Only calls on or for this node.
+    pub node: Option<String>,
+    /// Whether the driver does the work. Default: false with a code, true without.
+    pub applied: Option<bool>,
+    /// The answer comes this much later than the work.
+    pub delay: Option<Duration>,
+    /// Replaces fields of a successful reply.
+    pub reply: Option<AlteredReply>,
+    /// For `heal`.
+    pub name: Option<String>,
+}
+
+impl FaultSpec {
+    pub fn new(call: Rpc, code: Option<Code>) -> Self {
+        let (message, times, percent, above, claim, node, applied, delay, reply, name) =
+            Default::default();
+        Self {
+            call,
+            code,
+            message,
+            times,
+            percent,
+            above,
+            claim,
+            node,
+            applied,
+            delay,
+            reply,
+            name,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApiFaultSpec {
+    /// Default: every verb.
+    pub verb: Option<Verb>,
+    /// Default: every resource.
+    pub resource: Option<Resource>,
+    /// The HTTP status. Default: 403, a missing RBAC rule.
+    pub code: Option<u16>,
+    /// Whose requests. Default: resizer.
+    pub component: Option<ComponentName>,
+    /// Lets this many requests through first.
+    pub skip: Option<u32>,
+    /// Only this many requests.
+    pub times: Option<u32>,
+    /// The write is stored, and only the reply is an error. Default: false.
+    pub applied: Option<bool>,
+    /// For `heal`.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LagSpec {
+    pub resource: Watched,
+    pub by: Duration,
+    /// For `heal`, which also lets the held events through.
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Crash {
+    pub component: ComponentName,
+    /// The crash comes right after its next such RPC or write. Default: now.
+    pub after: Option<After>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+#[expect(dead_code, reason = "it only describes the two forms for the schema")]
+enum CrashForm {
+    Now(ComponentName),
+    After(Crash),
+}
+
+impl FromStr for Crash {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(Self { component: text.parse()?, after: None })
+    }
+}
+
+fn crash<'de, D: Deserializer<'de>>(from: D) -> Result<Crash, D::Error> {
+    short_or_long(from, |crash| crash)
+}

@@ -1,0 +1,149 @@
+//! The checks that types cannot make: names that refer to something, limits, and steps that could
+//! never do or test anything. All problems of a file are found in one pass.
+
+mod setup;
+mod steps;
+
+use rustc_hash::FxHashMap;
+
+use crate::Scenario;
+use crate::yaml::{Place, Problem, Source, suggest};
+
+/// Claims in one scenario, and likewise pods.
+pub const CLAIMS_MAX: u32 = 2_000_000;
+pub const WORKERS_MAX: u32 = 100_000;
+const PROBLEMS_MAX: usize = 20;
+const NAME_LENGTH_MAX: usize = 253;
+
+/// Splits `fleet-12` into the name of its group and its number.
+pub fn member_of(name: &str) -> Option<(&str, u32)> {
+    let (group, digits) = name.rsplit_once('-')?;
+    digits
+        .parse()
+        .ok()
+        .filter(|ordinal: &u32| ordinal.to_string() == digits)
+        .map(|ordinal| (group, ordinal))
+}
+
+impl Scenario {
+    pub fn problems(&self, source: &Source) -> Vec<Problem> {
+        let mut check = Checker {
+            source,
+            scenario: self,
+            place: Place::default(),
+            problems: Vec::new(),
+            known: Known::default(),
+        };
+        check.setup();
+        for step in &self.steps {
+            check.place = step.place;
+            check.step(step);
+        }
+        check.problems
+    }
+}
+
+struct Checker<'a> {
+    source: &'a Source,
+    scenario: &'a Scenario,
+    /// Where the item that is being checked begins.
+    place: Place,
+    problems: Vec<Problem>,
+    known: Known<'a>,
+}
+
+/// The names that have been introduced so far.
+#[derive(Default)]
+struct Known<'a> {
+    claims: Groups<'a>,
+    pods: Groups<'a>,
+    /// These two are sorted, and hold the names of the whole scenario.
+    nodes: Vec<&'a str>,
+    classes: Vec<&'a str>,
+    faults: Vec<&'a str>,
+    pods_per_claim: FxHashMap<&'a str, u32>,
+}
+
+/// Names with their `count`.
+#[derive(Default)]
+struct Groups<'a> {
+    counts: FxHashMap<&'a str, Option<u32>>,
+    total: u64,
+}
+
+impl Groups<'_> {
+    /// The `count` behind a name, if the name is known.
+    fn find(&self, name: &str) -> Option<Option<u32>> {
+        let member = || {
+            member_of(name)
+                .filter(|(group, n)| self.counts.get(group).is_some_and(|count| Some(*n) < *count))
+        };
+        self.counts.get(name).copied().or_else(|| member().map(|_| None))
+    }
+}
+
+impl Checker<'_> {
+    /// Notes a problem at the first `word` of the current item.
+    fn refuse(&mut self, word: &str, message: impl Into<String>) {
+        if self.problems.len() < PROBLEMS_MAX {
+            self.problems.push(self.source.problem(self.source.locate(self.place, word), message));
+        }
+    }
+
+    fn require(&mut self, holds: bool, word: &str, message: impl std::fmt::Display) {
+        if !holds {
+            self.refuse(word, message.to_string());
+        }
+    }
+
+    fn name(&mut self, name: &str) {
+        let valid = !name.is_empty() && name.len() <= NAME_LENGTH_MAX && !name.contains('/');
+        self.require(
+            valid,
+            "name",
+            format_args!("a name has 1 to {NAME_LENGTH_MAX} characters and no slash"),
+        );
+    }
+
+    /// Checks a reference to a claim, and gives its `count`.
+    fn claim(&mut self, name: &str) -> Option<u32> {
+        self.known.claims.find(name).unwrap_or_else(|| {
+            self.unknown("claim", name, |k| k.claims.counts.keys().copied().collect())
+        })
+    }
+
+    fn pod(&mut self, name: &str) -> Option<u32> {
+        self.known.pods.find(name).unwrap_or_else(|| {
+            self.unknown("pod", name, |k| k.pods.counts.keys().copied().collect())
+        })
+    }
+
+    fn node(&mut self, name: &str) {
+        if self.known.nodes.binary_search(&name).is_err() {
+            self.unknown("node", name, |known| known.nodes.clone());
+        }
+    }
+
+    fn class(&mut self, name: Option<&str>) {
+        if let Some(name) =
+            name.filter(|name| !name.is_empty() && self.known.classes.binary_search(name).is_err())
+        {
+            self.unknown("storage class", name, |known| known.classes.clone());
+        }
+    }
+
+    fn unknown(
+        &mut self,
+        kind: &str,
+        name: &str,
+        choices: for<'k> fn(&'k Known) -> Vec<&'k str>,
+    ) -> Option<u32> {
+        if self.problems.len() < PROBLEMS_MAX {
+            let mut choices = choices(&self.known);
+            choices.sort_unstable();
+            let message = format!("unknown {kind} `{name}`; {}", suggest(name, &choices));
+            self.refuse(name, message);
+        }
+        None
+    }
+}

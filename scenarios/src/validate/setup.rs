@@ -1,0 +1,240 @@
+//! Checks of the settings, the claims and the pods.
+
+use resizelab_fake_csi::Settings;
+use resizelab_sim::csi::AccessMode;
+use resizelab_sim::{Bytes, Duration, Era, ResizerSettings};
+use rustc_hash::FxHashMap;
+
+use super::{CLAIMS_MAX, Checker, WORKERS_MAX, member_of};
+use crate::{ClaimSpec, DEFAULT_CLASS, DEFAULT_NODE, PodSpec, Scenario, Step};
+
+const PODS_PER_CLAIM_MAX: u32 = 1000;
+const QUOTAS_MAX: usize = 100;
+
+impl<'a> Checker<'a> {
+    pub(super) fn setup(&mut self) {
+        let scenario = self.scenario;
+        self.require(
+            *scenario != Scenario::default(),
+            "",
+            "says nothing: give it claims and steps",
+        );
+        self.driver(&scenario.driver);
+        self.resizer(&scenario.resizer);
+        let timing = &scenario.timing;
+        let waits = [timing.api_request.min, timing.rpc.min, timing.restart.min]
+            .iter()
+            .all(|wait| *wait > Duration::ZERO);
+        self.require(
+            waits,
+            "timing",
+            "apiRequest, rpc and restart must take some time, such as 1us",
+        );
+        self.require(
+            scenario.quotas.len() <= QUOTAS_MAX,
+            "quotas",
+            format_args!("the limit is {QUOTAS_MAX} quotas"),
+        );
+        let settles = scenario.steps.iter().any(|step| matches!(step.value, Step::Settle(_)));
+        if let Some(property) =
+            scenario.violates.iter().find(|property| property.is_liveness() && !settles)
+        {
+            self.refuse(
+                "violates",
+                format!("only a `settle` step checks {property}: add one, such as `settle: 1h`"),
+            );
+        }
+        self.learn_nodes_and_classes();
+        for quota in &scenario.quotas {
+            self.place = quota.place;
+            self.class(quota.storage_class.as_deref());
+        }
+        for claim in &scenario.claims {
+            self.place = claim.place;
+            self.require(
+                self.known.claims.find(&claim.name).is_none(),
+                &claim.name,
+                "another claim has this name",
+            );
+            self.require(
+                claim.volume_of.is_none(),
+                "volumeOf",
+                "`volumeOf` belongs in a `createClaim` step",
+            );
+            self.new_claim(claim);
+        }
+        for pod in &scenario.pods {
+            self.place = pod.place;
+            self.require(
+                self.known.pods.find(&pod.name).is_none(),
+                &pod.name,
+                "another pod has this name",
+            );
+            self.new_pod(pod);
+        }
+        self.running_pods();
+    }
+
+    fn learn_nodes_and_classes(&mut self) {
+        let (scenario, known) = (self.scenario, &mut self.known);
+        known.nodes = scenario.pods.iter().map(|pod| pod.node()).chain([DEFAULT_NODE]).collect();
+        known.classes = scenario
+            .storage_classes
+            .iter()
+            .map(|class| class.name.as_str())
+            .chain([DEFAULT_CLASS])
+            .collect();
+        for step in &scenario.steps {
+            match &step.value {
+                Step::CreatePod(pod) => known.nodes.push(pod.node()),
+                Step::ApplyClass(class) => known.classes.push(&class.name),
+                _ => {}
+            }
+        }
+        for names in [&mut known.nodes, &mut known.classes] {
+            names.sort_unstable();
+            names.dedup();
+        }
+    }
+
+    pub(super) fn driver(&mut self, driver: &Settings) {
+        let sizes = [
+            ("roundUpTo", driver.round_up_to),
+            ("roundLargeUpTo", driver.round_large_up_to),
+            ("maxSize", driver.max_size),
+            ("nodeMaxSize", driver.node_max_size),
+            ("silentMaxSize", driver.silent_max_size),
+        ];
+        for (key, size) in sizes {
+            self.require(
+                size.is_none_or(|size| size > Bytes::ZERO),
+                key,
+                "this size must be above zero",
+            );
+        }
+        self.require(
+            driver.cool_down_after != Some(0),
+            "coolDownAfter",
+            "`coolDownAfter` is at least 1",
+        );
+    }
+
+    pub(super) fn resizer(&mut self, resizer: &ResizerSettings) {
+        self.require(
+            (1..=WORKERS_MAX).contains(&resizer.workers),
+            "workers",
+            format_args!("`workers` is from 1 to {WORKERS_MAX}"),
+        );
+        self.require(resizer.burst > 0, "burst", "`burst` is at least 1");
+        let waits = [
+            ("timeout", resizer.timeout),
+            ("retryIntervalStart", resizer.retry_interval_start),
+            ("retryIntervalMax", resizer.retry_interval_max),
+        ];
+        waits.into_iter().for_each(|(key, wait)| {
+            self.require(wait > Duration::ZERO, key, "this must be above zero")
+        });
+        for (key, gate) in
+            [("recovery", resizer.recovery), ("annotateFsResize", resizer.annotate_fs_resize)]
+        {
+            let exists = self.scenario.kubernetes == Era::V1_34 || gate != Some(true);
+            self.require(
+                exists,
+                key,
+                "the resizer of Kubernetes 1.21 has no such gate: remove the key",
+            );
+        }
+    }
+
+    /// Pods that run from the start must be ones that Kubernetes would have let run together.
+    fn running_pods(&mut self) {
+        let modes: FxHashMap<&str, AccessMode> = self
+            .scenario
+            .claims
+            .iter()
+            .map(|claim| (claim.name.as_str(), claim.access_mode.unwrap_or_default()))
+            .collect();
+        let mut last_node: FxHashMap<&str, &str> = FxHashMap::default();
+        for pod in &self.scenario.pods {
+            let group = member_of(&pod.claim).map_or("", |(group, _)| group);
+            let Some(mode) = modes.get(pod.claim.as_str()).or(modes.get(group)) else { continue };
+            let shares = |node: &str| {
+                mode.allows_many_nodes()
+                    || (*mode == AccessMode::ReadWriteOnce && node == pod.node())
+            };
+            let fits = last_node.insert(&pod.claim, pod.node()).is_none_or(shares);
+            self.place = pod.place;
+            let message = format_args!(
+                "claim `{}` is {mode} and in use already: give it `accessMode: ReadWriteMany`",
+                pod.claim
+            );
+            self.require(fits, &pod.name, message);
+        }
+    }
+
+    pub(super) fn new_claim(&mut self, claim: &'a ClaimSpec) {
+        self.name(&claim.name);
+        self.class(claim.storage_class.as_deref());
+        let sizes = [
+            Some(claim.size),
+            claim.request,
+            claim.allocated,
+            claim.volume_capacity,
+            claim.backend_size,
+        ];
+        self.require(
+            sizes.into_iter().flatten().all(|size| size.is_positive()),
+            "size",
+            "a claim's sizes must be above zero",
+        );
+        self.require(claim.count != Some(0), "count", "`count` is at least 1");
+        let recovers = claim.allocated.is_some() || claim.status.is_some();
+        self.require(
+            !recovers || self.scenario.kubernetes == Era::V1_34,
+            &claim.name,
+            "Kubernetes 1.21 has neither `allocated` nor `status`",
+        );
+        self.require(
+            claim.status.is_none() || claim.allocated.is_some(),
+            "status",
+            "a claim with a `status` also has `allocated`",
+        );
+        match self.known.claims.find(&claim.name) {
+            Some(count) => self.require(
+                count == claim.count,
+                "count",
+                "an earlier claim of this name has another `count`",
+            ),
+            None => _ = self.known.claims.counts.insert(&claim.name, claim.count),
+        }
+        self.known.claims.total += u64::from(claim.count.unwrap_or(1));
+        self.require(
+            self.known.claims.total <= CLAIMS_MAX.into(),
+            "count",
+            format_args!("the limit is {CLAIMS_MAX} claims"),
+        );
+    }
+
+    pub(super) fn new_pod(&mut self, pod: &'a PodSpec) {
+        self.name(&pod.name);
+        self.name(pod.node());
+        let count = self.claim(&pod.claim);
+        if let Some(earlier) = self.known.pods.find(&pod.name) {
+            return self.require(
+                earlier == count,
+                &pod.name,
+                "an earlier pod of this name stood for another number of pods",
+            );
+        }
+        self.known.pods.counts.insert(&pod.name, count);
+        self.known.pods.total += u64::from(count.unwrap_or(1));
+        let sharing = self.known.pods_per_claim.entry(&pod.claim).or_default();
+        *sharing += 1;
+        let few = *sharing <= PODS_PER_CLAIM_MAX && self.known.pods.total <= CLAIMS_MAX.into();
+        self.require(
+            few,
+            &pod.name,
+            format_args!("the limits are {CLAIMS_MAX} pods, and {PODS_PER_CLAIM_MAX} on one claim"),
+        );
+    }
+}

@@ -1,0 +1,230 @@
+//! Checks of the steps.
+
+use super::Checker;
+use crate::{
+    ApiFaultSpec, ClassSpec, ComponentName, Count, Crash, EditVolume, FaultSpec, GrowBackend,
+    History, Match, Resize, Step,
+};
+
+impl<'a> Checker<'a> {
+    pub(super) fn step(&mut self, step: &'a Step) {
+        match step {
+            Step::EditVolume(EditVolume {
+                capacity: None, controller_expand_secret: None, ..
+            }) => {
+                self.refuse("", "this edits nothing: give it a `capacity`");
+            }
+            Step::Resize(Resize { claim, refused, .. })
+            | Step::EditVolume(EditVolume { claim, refused, .. }) => {
+                self.claim(claim);
+                self.require(
+                    refused.is_none_or(is_http_error),
+                    "refused",
+                    "`refused` is an HTTP status, such as 422 or 403",
+                );
+            }
+            Step::TouchClaim(claim)
+            | Step::DeleteClaim(claim)
+            | Step::GrowBackend(GrowBackend { claim, .. }) => _ = self.claim(claim),
+            Step::CreateClaim(claim) => {
+                let same_count =
+                    claim.volume_of.as_ref().is_none_or(|old| self.claim(old) == claim.count);
+                self.require(same_count, "volumeOf", "both claims must have the same `count`");
+                self.require(!claim.starts_mid_expansion(), "", "a new claim has only its `size`; other sizes and a status belong under `claims`");
+                self.new_claim(claim);
+            }
+            Step::CreatePod(pod) => self.new_pod(pod),
+            Step::DeletePod(pod)
+            | Step::ScaleDown(pod)
+            | Step::CompletePod(pod)
+            | Step::TouchPod(pod) => _ = self.pod(pod),
+            Step::CreateSecret(name)
+            | Step::DeleteSecret(name)
+            | Step::ApplyClass(ClassSpec { name, .. }) => self.name(name),
+            Step::DeployDriver(driver) => self.driver(driver),
+            Step::DeployResizer(resizer) => self.resizer(resizer),
+            Step::Fault(fault) => self.fault(fault),
+            Step::ApiFault(fault) => self.api_fault(fault),
+            Step::Lag(lag) => self.known.faults.extend(lag.name.as_deref()),
+            Step::Heal(name)
+                if !name.eq_ignore_ascii_case("all")
+                    && !self.known.faults.contains(&name.as_str()) =>
+            {
+                self.unknown("fault", name, |known| [&["all"], &known.faults[..]].concat());
+            }
+            Step::Stop(component)
+            | Step::Start(component)
+            | Step::Crash(Crash { component, .. }) => {
+                self.component(component);
+                let message = "the controller manager cannot be stopped here; use an `apiFault` with it as the `component`";
+                self.require(
+                    *component != ComponentName::ControllerManager,
+                    "controller-manager",
+                    message,
+                );
+            }
+            Step::Expect(expected) => self.expectation(expected, None),
+            Step::Eventually(expected) => self.expectation(expected, Some("within")),
+            Step::Consistently(expected) => {
+                self.expectation(expected, Some("for"));
+                self.require(
+                    expected.duration.is_some(),
+                    "",
+                    "`consistently` needs a duration, such as `for: 10m`",
+                );
+            }
+            Step::History(history) => self.history(history),
+            Step::Heal(_) | Step::Wait(_) | Step::Settle(_) => {}
+        }
+    }
+
+    fn component(&mut self, component: &ComponentName) {
+        if let ComponentName::Kubelet(node) | ComponentName::NodePlugin(node) = component {
+            self.node(node);
+        }
+    }
+
+    fn fault(&mut self, fault: &'a FaultSpec) {
+        self.known.faults.extend(fault.name.as_deref());
+        fault.claim.iter().for_each(|claim| _ = self.claim(claim));
+        fault.node.iter().for_each(|node| self.node(node));
+        let acts = fault.code.is_some()
+            || fault.delay.is_some()
+            || fault.reply.is_some()
+            || fault.applied == Some(false);
+        self.require(
+            acts,
+            "",
+            "this fault changes nothing: give it a `code`, a `delay` or a `reply`",
+        );
+        self.require(
+            fault.code.is_none() || fault.reply.is_none(),
+            "reply",
+            "an error has no reply: give either `code` or `reply`",
+        );
+        let sized = fault.call.is_expansion() || (fault.above.is_none() && fault.reply.is_none());
+        self.require(
+            sized,
+            "call",
+            "only the two expansion calls have sizes for `above` and `reply`",
+        );
+        self.require(fault.times != Some(0), "times", "`times` is at least 1");
+        self.require(
+            fault.percent.is_none_or(|share| share > 0.0 && share <= 100.0),
+            "percent",
+            "`percent` is above 0 and at most 100",
+        );
+    }
+
+    fn api_fault(&mut self, fault: &'a ApiFaultSpec) {
+        self.known.faults.extend(fault.name.as_deref());
+        fault.component.iter().for_each(|component| self.component(component));
+        let is_client = !matches!(
+            fault.component,
+            Some(ComponentName::ControllerPlugin | ComponentName::NodePlugin(_))
+        );
+        self.require(
+            is_client,
+            "component",
+            "a plugin makes no API requests: name the resizer, a kubelet or the controller-manager",
+        );
+        self.require(
+            fault.code.is_none_or(is_http_error),
+            "code",
+            "`code` is an HTTP error, such as 403, 409 or 500",
+        );
+        self.require(fault.times != Some(0), "times", "`times` is at least 1");
+    }
+
+    fn expectation(&mut self, expected: &Match, timing: Option<&str>) {
+        self.require(
+            expected.tests().next().is_some(),
+            "",
+            "this match tests nothing: give it something to test, such as `capacity: 2Gi`",
+        );
+        for (key, home) in [("within", "eventually"), ("for", "consistently")] {
+            self.require(
+                timing == Some(key) || !expected.keys().any(|k| k == key),
+                key,
+                format_args!("`{key}` belongs to `{home}`"),
+            );
+        }
+        self.require(
+            expected.pod.is_some() == expected.phase.is_some(),
+            "",
+            "`pod` and `phase` go together: give both",
+        );
+        expected.pod.iter().for_each(|pod| _ = self.pod(pod));
+        expected.node.iter().for_each(|node| self.node(node));
+        let narrows = expected.filesystem_size.is_some() || expected.attached.is_some();
+        self.require(
+            expected.node.is_none() || narrows,
+            "node",
+            "`node` narrows only `filesystemSize` and `attached`",
+        );
+        self.require(
+            expected.quota_used.is_none() || !self.scenario.quotas.is_empty(),
+            "quotaUsed",
+            "there is no quota: define one under `quotas`",
+        );
+        let mut counts = expected
+            .calls
+            .iter()
+            .flat_map(|calls| calls.values())
+            .chain(&expected.count)
+            .chain(&expected.queue_depth);
+        let is_range = |Count(bounds): &Count| {
+            bounds.max.map_or(bounds.min.is_some(), |max| bounds.min <= Some(max))
+        };
+        self.require(
+            counts.all(is_range),
+            "",
+            "a range needs a `min`, a `max`, or both with min at most max",
+        );
+        if expected.tests_a_claim() || expected.claim.is_some() {
+            self.subject(expected.claim.as_deref());
+        }
+    }
+
+    /// The claim that a match is about, which can be left out where there is only one.
+    fn subject(&mut self, claim: Option<&str>) -> Option<u32> {
+        let counts = &self.known.claims.counts;
+        let subject = claim.or(counts.keys().next().copied().filter(|_| counts.len() == 1));
+        self.require(subject.is_some(), "", "say which claim this is about, with `claim: NAME`");
+        self.claim(subject?)
+    }
+
+    fn history(&mut self, history: &History) {
+        let single = self.subject(history.claim.as_deref()).is_none();
+        self.require(single, "claim", "a history is of one claim: name a member, such as NAME-0");
+        self.require(
+            !history.states.is_empty() || history.prefix != Some(true),
+            "prefix",
+            "an empty prefix tests nothing: list some states",
+        );
+        for state in &history.states {
+            self.place = state.place;
+            self.require(
+                state.tests().next().is_some(),
+                "",
+                "this state tests nothing: give it a key such as `status`",
+            );
+            let repeats_subject = |key: &str| key == "claim" && state.claim == history.claim;
+            if let Some(key) =
+                state.keys().find(|key| !Match::STATE_KEYS.contains(key) && !repeats_subject(key))
+            {
+                self.refuse(
+                    key,
+                    format!(
+                        "a state has no `{key}`; its keys are {}",
+                        Match::STATE_KEYS.join(", ")
+                    ),
+                );
+            }
+        }
+    }
+}
+
+fn is_http_error(code: u16) -> bool {
+    (400..600).contains(&code)
+}

@@ -1,0 +1,309 @@
+//! The small values of the language that have a spelling of their own.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::str::FromStr;
+
+use resizelab_sim::api::{Resource, Verb};
+use resizelab_sim::csi::Rpc;
+use resizelab_sim::keyword::same_word;
+use resizelab_sim::{Trigger, written_as_text};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, IntoDeserializer, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::DEFAULT_NODE;
+use crate::yaml::{Place, suggest};
+
+/// A value, and where it was written. The place takes no part in comparisons.
+#[derive(Clone, Debug)]
+pub struct At<T> {
+    pub value: T,
+    pub place: Place,
+}
+
+impl<T> From<T> for At<T> {
+    fn from(value: T) -> Self {
+        Self { value, place: Place::default() }
+    }
+}
+
+impl<T> Deref for At<T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T> DerefMut for At<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value
+    }
+}
+
+impl<T: PartialEq> PartialEq for At<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl<T: Serialize> Serialize for At<T> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.value.serialize(to)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let spanned = serde_saphyr::Spanned::deserialize(from)?;
+        Ok(Self { value: spanned.value, place: spanned.referenced.into() })
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for At<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+}
+
+/// A value, or `none` for a field that is unset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OrNone<T>(pub Option<T>);
+
+impl<T: fmt::Display> fmt::Display for OrNone<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().map_or("none".to_owned(), T::to_string).fmt(f)
+    }
+}
+
+impl<T: fmt::Display> Serialize for OrNone<T> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(self)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for OrNone<T> {
+    /// `null` is how JSON shows an unset field, so it means `none` too.
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct Text<T>(PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Text<T> {
+            type Value = Option<T>;
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a single value, or `none`")
+            }
+            fn visit_none<E>(self) -> Result<Option<T>, E> {
+                Ok(None)
+            }
+            fn visit_some<D: Deserializer<'de>>(self, from: D) -> Result<Option<T>, D::Error> {
+                from.deserialize_string(self)
+            }
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Option<T>, E> {
+                (!same_word(text, "none"))
+                    .then(|| T::deserialize(text.into_deserializer()))
+                    .transpose()
+            }
+        }
+        from.deserialize_option(Text(PhantomData)).map(Self)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for OrNone<T> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("{}OrNone", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [generator.subschema_for::<T>(), {"const": "none"}]})
+    }
+}
+
+/// An exact number, or `{min, max}` with either bound.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(into = "CountForm")]
+#[schemars(with = "CountForm")]
+pub struct Count(pub Bounds);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Bounds {
+    pub min: Option<u64>,
+    pub max: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(rename = "Count")]
+enum CountForm {
+    Exactly(u64),
+    Between(Bounds),
+}
+
+impl From<Count> for CountForm {
+    fn from(Count(bounds): Count) -> Self {
+        bounds.min.filter(|_| bounds.min == bounds.max).map_or(Self::Between(bounds), Self::Exactly)
+    }
+}
+
+impl Count {
+    pub fn admits(self, number: u64) -> bool {
+        self.0.min.is_none_or(|min| number >= min) && self.0.max.is_none_or(|max| number <= max)
+    }
+}
+
+impl FromStr for Count {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = text
+            .parse()
+            .map_err(|_| format!("`{text}` is neither a whole number nor {{min, max}}"))?;
+        Ok(Self(Bounds { min: Some(number), max: Some(number) }))
+    }
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.0.min.unwrap_or(0), self.0.max) {
+            (min, Some(max)) if min == max => write!(f, "{min}"),
+            (0, Some(max)) => write!(f, "at most {max}"),
+            (min, Some(max)) => write!(f, "{min} to {max}"),
+            (min, None) => write!(f, "at least {min}"),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Count {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        short_or_long(from, Self)
+    }
+}
+
+/// Reads a value that has a short form, which is text, and a long form `L`, which is a map.
+pub(crate) fn short_or_long<'de, D, T, L>(from: D, long: fn(L) -> T) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err = String>,
+    L: Deserialize<'de>,
+{
+    struct Either<L, T>(fn(L) -> T);
+    impl<'de, L: Deserialize<'de>, T: FromStr<Err = String>> Visitor<'de> for Either<L, T> {
+        type Value = T;
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a single value or a map")
+        }
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            text.parse().map_err(E::custom)
+        }
+        fn visit_u64<E: de::Error>(self, number: u64) -> Result<T, E> {
+            self.visit_str(&number.to_string())
+        }
+        fn visit_i64<E: de::Error>(self, number: i64) -> Result<T, E> {
+            self.visit_str(&number.to_string())
+        }
+        fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+            L::deserialize(MapAccessDeserializer::new(map)).map(self.0)
+        }
+    }
+    from.deserialize_any(Either(long))
+}
+
+/// A component, with its node by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum ComponentName {
+    #[default]
+    Resizer,
+    ControllerPlugin,
+    ControllerManager,
+    Kubelet(String),
+    NodePlugin(String),
+}
+
+impl FromStr for ComponentName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const NAMES: [&str; 5] = [
+            "resizer",
+            "controller-plugin",
+            "controller-manager",
+            "kubelet/node-1",
+            "node-plugin/node-1",
+        ];
+        let (kind, node) = text.split_once('/').unwrap_or((text, DEFAULT_NODE));
+        match text {
+            _ if same_word(text, "resizer") => Ok(Self::Resizer),
+            _ if same_word(text, "controller-plugin") => Ok(Self::ControllerPlugin),
+            _ if same_word(text, "controller-manager") => Ok(Self::ControllerManager),
+            _ if same_word(kind, "kubelet") => Ok(Self::Kubelet(node.to_owned())),
+            _ if same_word(kind, "node-plugin") => Ok(Self::NodePlugin(node.to_owned())),
+            _ => Err(format!("unknown component `{text}`; {}", suggest(text, &NAMES))),
+        }
+    }
+}
+
+impl fmt::Display for ComponentName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Resizer => f.write_str("resizer"),
+            Self::ControllerPlugin => f.write_str("controller-plugin"),
+            Self::ControllerManager => f.write_str("controller-manager"),
+            Self::Kubelet(node) => write!(f, "kubelet/{node}"),
+            Self::NodePlugin(node) => write!(f, "node-plugin/{node}"),
+        }
+    }
+}
+
+written_as_text!(ComponentName, {
+    "type": "string",
+    "examples": ["resizer", "controller-plugin", "kubelet/node-1", "node-plugin/node-1"]
+});
+
+/// What a crash comes after: an RPC's name, a resource that is written, `call` or `write`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct After(pub Trigger);
+
+impl FromStr for After {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        // `patch persistentvolumes` reads better, and a resource has only one kind of write.
+        let verb = text.split_once(' ').filter(|(verb, _)| Verb::from_name(verb).is_some());
+        let word = verb.map_or(text, |(_, resource)| resource);
+        let is = |words: [&str; 2]| words.iter().any(|known| same_word(known, word));
+        Ok(Self(match (Rpc::from_name(word), Resource::from_name(word)) {
+            (Some(rpc), _) => Trigger::Call(Some(rpc)),
+            (_, Some(resource)) => Trigger::Write(Some(resource)),
+            _ if is(["call", "rpc"]) => Trigger::Call(None),
+            _ if is(["write", "patch"]) => Trigger::Write(None),
+            _ => {
+                let known = [Rpc::NAMES, Resource::NAMES, &["call", "write"]].concat();
+                return Err(format!(
+                    "`{text}` is neither an RPC nor a resource; {}",
+                    suggest(word, &known)
+                ));
+            }
+        }))
+    }
+}
+
+impl fmt::Display for After {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.0 {
+            Trigger::Call(rpc) => rpc.map_or("call", Rpc::name),
+            Trigger::Write(resource) => resource.map_or("write", Resource::name),
+        })
+    }
+}
+
+written_as_text!(After, {"type": "string", "examples": ([Rpc::NAMES, Resource::NAMES, &["call", "write"]].concat())});
