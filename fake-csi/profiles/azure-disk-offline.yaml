@@ -11,3 +11,7 @@ driver:
   tooLargeCode: INTERNAL
   nodeChecksSize: true
   deviceTooSmallCode: UNAVAILABLE
+wire:
+  unknownVolume: INTERNAL
+  requiredAboveLimit: never
+  roundedAboveLimit: never

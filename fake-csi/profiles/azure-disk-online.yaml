@@ -9,3 +9,7 @@ driver:
   tooLargeCode: INTERNAL
   nodeChecksSize: true
   deviceTooSmallCode: UNAVAILABLE
+wire:
+  unknownVolume: INTERNAL
+  requiredAboveLimit: never
+  roundedAboveLimit: never

@@ -8,3 +8,6 @@ driver:
   roundUpTo: 1Gi
   reports: requested
   tooLargeCode: INTERNAL
+wire:
+  unknownVolume: INTERNAL
+  block: false

@@ -8,3 +8,8 @@ driver:
   roundLargeUpTo: 1Gi
   refuseBusy: ABORTED
   needsSecrets: controller
+wire:
+  requiredAboveLimit: never
+  roundedAboveLimit: never
+  nodeUnknownVolume: INTERNAL
+  nodeReportsSize: false

@@ -9,3 +9,6 @@ driver:
   reports: rounded
   refuseBusy: ABORTED
   needsSecrets: controller
+wire:
+  unknownVolume: INVALID_ARGUMENT
+  block: false

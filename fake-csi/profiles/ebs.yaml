@@ -9,3 +9,6 @@ driver:
   growthTakes: 2s
   coolDown: 6h
   tooLargeCode: INTERNAL
+wire:
+  unknownVolume: INTERNAL
+  roundedAboveLimit: INVALID_ARGUMENT

@@ -7,3 +7,8 @@ driver:
   roundUpTo: 1Gi
   tooLargeCode: INVALID_ARGUMENT
   nodeChecksSize: true
+wire:
+  noRange: never
+  negativeSize: never
+  emptyRange: never
+  roundedAboveLimit: never

@@ -7,3 +7,6 @@ driver:
   controllerExpand: false
   roundUpTo: 4Mi
   tooLargeCode: UNKNOWN
+wire:
+  nodeNoRange: INVALID_ARGUMENT
+  nodeUnknownVolume: INVALID_ARGUMENT

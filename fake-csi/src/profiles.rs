@@ -5,13 +5,15 @@ use std::sync::OnceLock;
 use resizelab_sim::keywords;
 use serde::Deserialize;
 
-use crate::Settings;
+use crate::{Settings, Wire};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ProfileFile {
     summary: String,
     driver: Settings,
+#[serde(default)]
+wire: Wire,
 }
 
 macro_rules! profiles {
@@ -53,7 +55,12 @@ impl Profile {
         &self.file().driver
     }
 
-    /// The YAML file, with its comments on where each fact comes from.
+    /// How it treats what only a real caller sends.
+pub fn wire(self) -> &'static Wire {
+&self.file().wire
+}
+
+/// The YAML file, with its comments on where each fact comes from.
     pub fn source(self) -> &'static str {
         SOURCES[self as usize]
     }

@@ -44,12 +44,10 @@ pub(super) struct Args {
 pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     let output = args.output.open()?;
     let model = args.model.chosen();
-    let mut config = match (&args.config, &model) {
-        (Some(file), _) => Config::read(file)?,
-        (None, Some(model)) => model.config(),
-        (None, None) => Config::default(),
-    };
-    config.mount_dir = args.mount_dir.or(config.mount_dir);
+    let mut config = Config::or_default(args.config.as_deref(), args.mount_dir)?;
+    if let Some(model) = model.as_ref().filter(|_| args.config.is_none()) {
+        model.configure(&mut config);
+    }
     config.skip.extend(args.skip);
     if !args.only.is_empty() {
         config.only = args.only;

@@ -4,6 +4,7 @@
 //! for the rules that it is about. A rule's verdict is the worst of its observations, and a rule
 //! without any is inconclusive, so nothing passes by default.
 
+mod api;
 mod growing;
 mod ledger;
 mod model;
@@ -12,10 +13,10 @@ mod subject;
 mod trial;
 mod trials;
 
-use std::cell::{Cell, OnceCell};
-use std::rc::Rc;
+
 use std::time::Duration;
 
+pub use api::{Conformance, ConformanceOutcome};
 use futures_util::StreamExt;
 pub(crate) use model::Model;
 use resizelab_reports::conform::{ConformReport, DriverInfo, Outcome, RuleSet, Verdict};
@@ -24,7 +25,7 @@ use self::rules::{Rule, Selection};
 use self::subject::Subject;
 use self::trial::{Halt, Plan};
 use crate::Error;
-use crate::remote::{Caller, Site, Target, block_on};
+use crate::remote::{Site, Target};
 
 /// With a backend slower than this, trials run side by side unless the config says otherwise.
 const SLOW_GROWTH: Duration = Duration::from_secs(1);
@@ -33,60 +34,43 @@ const PARALLEL_WHEN_SLOW: usize = 4;
 /// Runs the wanted trials, and calls `progress` with the rules of each as it starts.
 pub(crate) fn run(target: Target, progress: &dyn Fn(String)) -> Result<ConformReport, Error> {
     let selection = Selection::of(&target.config)?;
-    block_on(async {
-        let mut site = Site::new(target)?;
-        let caller = Caller::new(site.client.clone());
-        let is_there = site.discover(&caller).await;
-        let subject = Subject {
-            site: Rc::new(site),
-            selection,
-            ledger: ledger::Ledger::default(),
-            introduction: caller.log(),
-            sample: OnceCell::new(),
-            baseline: OnceCell::new(),
-            node_works: Cell::new(false),
-            refuses_published: Cell::new(false),
-            obstacle: OnceCell::new(),
-        };
-        let stopped = if is_there { examine(&subject, progress).await } else { None };
-        Ok(report(&subject, stopped))
-    })
+    let (site, introduction) = Site::open(target)?;
+    let subject = Subject::new(site, selection, introduction);
+    let is_there = subject.site.client.stopped().is_none();
+    let unexpanded = if is_there { examine(&subject, progress) } else { None };
+    Ok(report(&subject, unexpanded))
 }
 
 /// Returns why the driver could not be put through an expansion, if it could not.
-async fn examine(subject: &Subject, progress: &dyn Fn(String)) -> Option<String> {
-    let is_wanted = |plan: &Plan| plan.rules.iter().any(|rule| subject.selection.wants(*rule));
+fn examine(subject: &Subject, progress: &dyn Fn(String)) -> Option<String> {
+    let wants = |rule: &Rule| subject.selection.wants(*rule);
     let run = async |plan: Plan| {
         progress(plan.rules.iter().map(|rule| rule.name()).collect::<Vec<_>>().join(" "));
         plan.run(subject).await
     };
-    let run_all = async |plans: Vec<Plan>, at_once: usize| {
-        let wanted = futures_util::stream::iter(plans.into_iter().filter(is_wanted));
-        wanted.map(run).buffered(at_once).count().await
+    let run_all = |plans: Vec<Plan>, at_once: usize| {
+        let wanted = plans.into_iter().filter(|plan| plan.rules.iter().any(wants));
+        subject.site.block_on(futures_util::stream::iter(wanted).map(run).buffer_unordered(at_once).count());
     };
     let opening = trials::capabilities();
-    let needs_no_volume = |rule: &Rule| opening.iter().any(|plan| plan.rules.contains(rule));
-    let needs_volumes =
-        Rule::ALL.iter().any(|rule| subject.selection.wants(*rule) && !needs_no_volume(rule));
-    run_all(opening, 1).await;
-    if !needs_volumes {
+    let needs_volumes = |rule: &Rule| opening.iter().all(|plan| !plan.rules.contains(rule));
+    let goes_on = Rule::ALL.iter().any(|rule| wants(rule) && needs_volumes(rule));
+    run_all(opening, 1);
+    if !goes_on {
         return None;
     }
     for plan in trials::groundwork() {
-        if let Err(Halt::Unsure(why)) = run(plan).await {
+        if let Err(Halt::Unsure(why)) = subject.site.block_on(run(plan)) {
             subject.site.client.stop_if_stalled(&why);
             subject.obstacle.get_or_init(|| why);
         }
     }
     let at_once = parallelism(subject);
-    run_all(trials::well_formed(subject), at_once).await;
-    run_all(trials::rough(), at_once).await;
-    run_all(trials::closing(), 1).await;
-    subject
-        .grower()
-        .and_then(|_| subject.baseline())
-        .err()
-        .map(|halt| format!("no volume was expanded: {}", halt.why()))
+    run_all(trials::well_formed(subject), at_once);
+    run_all(trials::rough(), at_once);
+    run_all(trials::closing(), 1);
+    let unexpanded = subject.grower().and_then(|_| subject.baseline()).err();
+    unexpanded.map(|halt| format!("no volume was expanded: {}", halt.why()))
 }
 
 fn parallelism(subject: &Subject) -> usize {

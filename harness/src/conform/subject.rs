@@ -50,6 +50,12 @@ pub(super) struct Baseline {
 }
 
 impl Subject {
+pub fn new(site: Rc<Site>, selection: Selection, introduction: Vec<CallRecord>) -> Self {
+let (ledger, sample, baseline, node_works, refuses_published, obstacle) = Default::default();
+Self { site, selection, ledger, introduction, sample, baseline, node_works, refuses_published, obstacle }
+}
+
+
     pub fn offers(&self) -> Capabilities {
         self.site.plugin.for_kubernetes()
     }

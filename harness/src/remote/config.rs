@@ -116,8 +116,14 @@ struct Heading {
 }
 
 impl Config {
-    /// Reads a config and the files that it names, or an e2e driver manifest on its own.
-    pub fn read(path: &Path) -> Result<Self, Error> {
+    /// The config of `--config` and `--mount-dir`.
+pub fn or_default(file: Option<&Path>, mount_dir: Option<PathBuf>) -> Result<Self, Error> {
+let config = file.map_or_else(|| Ok(Self::default()), Self::read)?;
+Ok(Self { mount_dir: mount_dir.or(config.mount_dir.clone()), ..config })
+}
+
+/// Reads a config and the files that it names, or an e2e driver manifest on its own.
+    fn read(path: &Path) -> Result<Self, Error> {
         let bad = |problem: String| Error::bad_input(format!("{}: {problem}", path.display()));
         let heading: Heading = read_yaml(path)?;
         if let Some(version) = heading.version.filter(|version| *version != VERSION) {

@@ -128,7 +128,11 @@ impl Gauge {
         Self { size, before }
     }
 
-    /// Whether any source showed about the volume's size.
+    pub fn size(&self) -> Bytes {
+self.size
+}
+
+/// Whether any source showed about the volume's size.
     pub fn fits(&self) -> bool {
         self.before.iter().any(|reading| READING_OF_SIZE.contains(&self.share(reading)))
     }

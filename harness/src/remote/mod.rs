@@ -5,6 +5,7 @@
 mod client;
 mod config;
 mod data;
+mod driver;
 mod manifest;
 mod measure;
 mod plugin;
@@ -22,7 +23,8 @@ pub(crate) use measure::{Gauge, Growth};
 pub(crate) use plugin::{Plugin, Service};
 pub(crate) use requests::{Expansion, GetCapacityRequest, Side};
 pub(crate) use secrets::{Secret, SecretFor};
-pub(crate) use site::{Site, Target, block_on};
+pub(crate) use site::{Site, Target};
 pub(crate) use transport::Blemish;
 pub(crate) use volume::{Paths, Volume};
 pub(crate) use waiting::Wait;
+pub(crate) use driver::RemoteDriver;

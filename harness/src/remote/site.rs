@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use resizelab_fake_csi::grpc::Endpoint;
+use resizelab_reports::conform::CallRecord;
+use tokio::runtime::{Builder, Runtime};
 
 use super::client::{Caller, Client};
 use super::config::Config;
@@ -37,15 +39,33 @@ pub(crate) struct Site {
     volumes_made: Cell<u32>,
 
     leftovers: RefCell<Vec<String>>,
+executor: Executor,
 }
+
+struct Executor(Option<Runtime>);
 
 /// The folders that we made, to be removed in reverse.
 #[derive(Default)]
 pub(super) struct Folders(RefCell<Vec<PathBuf>>);
 
 impl Site {
-    /// Prepares the run, without a call to the driver. It needs a runtime.
-    pub fn new(target: Target) -> Result<Self, Error> {
+    /// Asks the driver about itself, and returns those calls too. If it cannot be tested, the
+/// client is stopped with the reason.
+pub fn open(target: Target) -> Result<(Rc<Self>, Vec<CallRecord>), Error> {
+let mut site = Self::prepare(target)?;
+let caller = Caller::new(site.client.clone());
+match site.block_on(Plugin::discover(&caller, site.node_is_apart)) {
+Ok(plugin) => site.plugin = plugin,
+Err(why) => site.client.stop(why),
+}
+Ok((Rc::new(site), caller.log()))
+}
+
+pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+self.executor.0.as_ref().expect("it is taken only when dropped").block_on(work)
+}
+
+fn prepare(target: Target) -> Result<Self, Error> {
         let Target { endpoint, node_endpoint, config } = target;
         let random = getrandom::u64().map_err(Error::could_not_run)?;
         let name = format!("resizelab-{:06x}", random >> 40);
@@ -60,7 +80,10 @@ impl Site {
         let root = std::path::absolute(mount_dir.join(&name)).map_err(|cause| unusable(&cause))?;
         root.to_str().ok_or_else(|| unusable(&"CSI takes only paths in UTF-8"))?;
 
-        let controller = Link::to(&endpoint)?;
+        let runtime = Builder::new_current_thread().enable_all().build().map_err(Error::could_not_run)?;
+let handle = runtime.handle().clone();
+let _entered = handle.enter();
+let controller = Link::to(&endpoint)?;
         let apart = node_endpoint.filter(|node| *node != endpoint);
         let node = apart.as_ref().map_or(Ok(controller.clone()), Link::to)?;
         let values = config.all_secrets().map(|(_, value)| value.as_str());
@@ -80,14 +103,8 @@ impl Site {
             folders,
             volumes_made: Cell::new(0),
 
-            leftovers: RefCell::default(),
+            leftovers: RefCell::default(), executor: Executor(Some(runtime)),
         })
-    }
-
-    /// Fills in `plugin`. If the driver cannot be tested, the client is stopped with the reason.
-    pub async fn discover(&mut self, caller: &Caller) -> bool {
-        let found = Plugin::discover(caller, self.node_is_apart).await;
-        found.map(|plugin| self.plugin = plugin).map_err(|why| self.client.stop(why)).is_ok()
     }
 
     /// A name for a new volume, and a folder for its paths.
@@ -126,14 +143,9 @@ impl Folders {
     }
 }
 
-/// Runs `work` on this thread. A look at a hung mount may never return, and is not waited for.
-pub(crate) fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    let runtime = runtime()?;
-    let done = runtime.block_on(work);
-    runtime.shutdown_background();
-    done
-}
-
-pub(super) fn runtime() -> Result<tokio::runtime::Runtime, Error> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::could_not_run)
+/// A look at a hung mount may never return, and is not waited for.
+impl Drop for Executor {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+    }
 }

@@ -1,0 +1,122 @@
+//! `conform` as a library, for a driver's own tests.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use resizelab_fake_csi::grpc::Endpoint;
+use resizelab_reports::conform::{ConformReport, Outcome, Verdict};
+use resizelab_reports::render::{Format, render};
+use resizelab_reports::terminal::Terminal;
+use resizelab_reports::{Body, Present, Report};
+
+use crate::remote::{Config, Target};
+use crate::{Error, quoted};
+
+/// A run of `resizelab conform` against a driver that is listening. The settings are the flags of
+/// that command.
+///
+/// ```
+/// use resizelab::Conformance;
+///
+/// let folder = tempfile::tempdir()?;
+/// let socket = folder.path().join("csi.sock");
+/// let outcome = Conformance::new(socket.to_string_lossy()).mount_dir(folder.path()).run()?;
+/// // No driver listens there. In a real test: assert!(outcome.passed(), "{outcome}");
+/// assert!(!outcome.passed());
+/// assert!(outcome.to_string().contains("did not reach a driver"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Conformance {
+    endpoint: String,
+    node_endpoint: Option<String>,
+    config: Option<PathBuf>,
+    mount_dir: Option<PathBuf>,
+}
+
+/// What a [`Conformance`] run found. It prints as the command's summary.
+#[derive(Clone, Debug)]
+pub struct ConformanceOutcome {
+    command: String,
+    report: ConformReport,
+}
+
+impl Conformance {
+    /// `endpoint` is `unix:///path`, a bare path, or `host:port`.
+    pub fn new(endpoint: impl Into<String>) -> Self {
+        Self { endpoint: endpoint.into(), node_endpoint: None, config: None, mount_dir: None }
+    }
+
+    /// The node plugin's socket, if that is another one.
+    pub fn node_endpoint(self, endpoint: impl Into<String>) -> Self {
+        Self { node_endpoint: Some(endpoint.into()), ..self }
+    }
+
+    /// A config file, or a Kubernetes e2e driver manifest.
+    pub fn config(self, file: impl Into<PathBuf>) -> Self {
+        Self { config: Some(file.into()), ..self }
+    }
+
+    /// Where volumes are staged and published. The default is the temporary directory.
+    pub fn mount_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { mount_dir: Some(folder.into()), ..self }
+    }
+
+    /// Runs every check and removes the volumes that it made. This blocks, so async code calls it
+    /// through `spawn_blocking`.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is wrong. A driver that fails or is absent is an outcome, and not an error.
+    pub fn run(&self) -> Result<ConformanceOutcome, Error> {
+        let parse = |text: &String| {
+            text.parse::<Endpoint>().map_err(|problem| Error::bad_input(format!("{text}: {problem}")))
+        };
+        let target = Target {
+            endpoint: parse(&self.endpoint)?,
+            node_endpoint: self.node_endpoint.as_ref().map(parse).transpose()?,
+            config: Config::or_default(self.config.as_deref(), self.mount_dir.clone())?,
+        };
+        Ok(ConformanceOutcome { command: self.command(), report: super::run(target, &drop)? })
+    }
+
+    fn command(&self) -> String {
+        let text = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let flags = [
+            ("endpoint", Some(self.endpoint.clone())),
+            ("node-endpoint", self.node_endpoint.clone()),
+            ("config", text(&self.config)),
+            ("mount-dir", text(&self.mount_dir)),
+        ];
+        let given = flags.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", quoted(&value?))));
+        format!("resizelab conform{}", given.collect::<String>())
+    }
+}
+
+impl ConformanceOutcome {
+    /// Whether the run finished and no rule failed, which is when the command exits with 0.
+    pub fn passed(&self) -> bool {
+        self.report.result != Outcome::Fail && self.report.stopped.is_none()
+    }
+
+    /// The ids of the rules that failed.
+    pub fn failures(&self) -> impl Iterator<Item = &str> {
+        let failed = self.report.checks.iter().filter(|check| check.verdict == Verdict::Fail);
+        failed.map(|check| check.id.as_str())
+    }
+
+    /// The whole report, which `resizelab report` turns into the other formats.
+    pub fn to_json(&self) -> String {
+        let body = Body::Conform(Box::new(self.report.clone()));
+        render(&Report::new(self.command.clone(), body), Format::Json)
+    }
+}
+
+impl fmt::Display for ConformanceOutcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Terminal::plain();
+        self.report.write_terminal(&mut text);
+        f.write_str(&text.into_string())
+    }
+}

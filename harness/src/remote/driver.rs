@@ -1,0 +1,260 @@
+//! A real driver behind the simulator's driver port.
+//!
+//! The simulated clock stands during a call, and an uncertain answer is retried on the wall clock
+//! before the simulator sees it. The driver has one node, which stands in for every simulated one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+use std::time::Duration;
+
+use resizelab_sim::csi::{
+    self, Call, Capabilities, Code, Driver, Refusal, Reply, Rpc, Status, TrueSizes, VolumeMode, VolumeSpec,
+};
+use resizelab_sim::{Bytes, Instant, NodeId, Table, VolumeId};
+
+use super::client::{Answer, Caller, Patience};
+use super::config::Kind;
+use super::measure::{Gauge, Growth};
+use super::requests::Side;
+use super::site::Site;
+use super::volume::Volume;
+use super::waiting::Wait;
+
+/// Real volumes cost money, and a scenario can ask for thousands in one line.
+const VOLUMES_MAX: usize = 32;
+/// A simulated hour of a loop is thousands of calls. After so many equal replies, the next is known.
+const EQUAL_REPLIES_MAX: u32 = 10;
+
+/// Dropping it removes its volumes.
+pub(crate) struct RemoteDriver {
+    site: Rc<Site>,
+    caller: Rc<Caller>,
+    volumes: Table<VolumeId, Tracked>,
+}
+
+struct Tracked {
+    volume: Volume,
+    attached: BTreeSet<Option<NodeId>>,
+    staged: BTreeSet<Option<NodeId>>,
+    /// The size that it was made with, and each that a successful expansion asked for or gave.
+    sizes: BTreeSet<Bytes>,
+    gauge: Option<Gauge>,
+    truth: TrueSizes,
+    /// For each RPC, its last call, until the volume changes.
+    streaks: BTreeMap<Rpc, Streak>,
+}
+
+/// One call that has had the same answer several times in a row.
+struct Streak {
+    call: Call,
+    result: Result<Reply, Status>,
+    count: u32,
+    since: std::time::Instant,
+}
+
+impl RemoteDriver {
+    pub fn new(site: Rc<Site>, caller: Rc<Caller>) -> Self {
+        Self { site, caller, volumes: Table::default() }
+    }
+}
+
+impl Driver for RemoteDriver {
+    fn name(&self) -> &str {
+        &self.site.plugin.name
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.site.plugin.for_kubernetes()
+    }
+
+    fn create_volume(&mut self, id: VolumeId, spec: &VolumeSpec) -> Result<Bytes, Status> {
+        let cannot = |why: String| Err(Status::new(Code::Unimplemented, Refusal::Unsupported, why));
+        if self.volumes.len() >= VOLUMES_MAX {
+            return cannot(format!("a scenario may make at most {VOLUMES_MAX} volumes on a real driver"));
+        }
+        if spec.migrated || spec.filesystem_size != spec.size {
+            return cannot("a real driver cannot make a volume that is migrated or half expanded".to_owned());
+        }
+        let fs_type = self.site.config.fs_types.first().filter(|_| spec.volume_mode != VolumeMode::Block);
+        let kind = Kind {
+            volume_mode: spec.volume_mode,
+            access_mode: spec.access_mode,
+            fs_type: fs_type.cloned().unwrap_or_default(),
+        };
+        let volume = Volume::plan(&self.site, &self.caller, kind, spec.size);
+        let made = self.site.block_on(volume.create());
+        let (size, backend) = (volume.size(), volume.is_listed.get().then_some(volume.size()));
+        let pushed = self.volumes.push(Tracked {
+            volume,
+            attached: BTreeSet::new(),
+            staged: BTreeSet::new(),
+            sizes: [size].into(),
+            gauge: None,
+            truth: TrueSizes { backend, ..TrueSizes::default() },
+            streaks: BTreeMap::new(),
+        });
+        assert_eq!(pushed, id, "volume ids are handed out in order");
+        as_status(made).map(|()| size)
+    }
+
+    /// Capabilities were asked for once, at the start.
+    fn handle_call(&mut self, _: Instant, call: &Call) -> csi::Answer {
+        match call.volume.filter(|_| !call.rpc.is_query()) {
+            Some(id) => self.site.block_on(self.volumes[id].handle(call)),
+            None => Ok(Reply::default()),
+        }
+        .into()
+    }
+
+    fn true_sizes(&self, volume: VolumeId, _: Option<NodeId>) -> TrueSizes {
+        self.volumes[volume].truth
+    }
+}
+
+impl Tracked {
+    /// Simulated backoff takes no time, so retries of a refused call are spread over a brief real one.
+    async fn handle(&mut self, call: &Call) -> Result<Reply, Status> {
+        let client = self.volume.site.client.clone();
+        let streak = self.streaks.remove(&call.rpc).filter(|streak| streak.call == *call);
+        match streak {
+            Some(known) if known.is_settled(client.brief()) || client.stopped().is_some() => {
+                return self.streaks.entry(call.rpc).or_insert(known).result.clone();
+            }
+            Some(Streak { result: Err(_), count, .. }) => {
+                let pause = Duration::from_millis(2 << count.min(16));
+                tokio::time::sleep(pause.min(client.brief() / 8)).await;
+            }
+            _ => {}
+        }
+        let result = as_status(self.send(call).await);
+        let streak = match streak {
+            Some(same) if same.result.as_ref().map_err(|e| e.code) == result.as_ref().map_err(|e| e.code) => {
+                Streak { count: same.count + 1, ..same }
+            }
+            _ => {
+                if result.is_ok() {
+                    self.streaks.clear();
+                }
+                Streak { call: *call, result: result.clone(), count: 1, since: std::time::Instant::now() }
+            }
+        };
+        self.streaks.insert(call.rpc, streak);
+        result
+    }
+
+    async fn send(&mut self, call: &Call) -> Answer<Reply> {
+        let (volume, patience) = (&self.volume, Patience::Full);
+        let target = call.target.map(|target| volume.path(&format!("pod-{}", target.0)));
+        let is_last = |nodes: &mut BTreeSet<_>| {
+            nodes.remove(&call.node);
+            nodes.is_empty()
+        };
+        let placed = match (call.rpc, &target) {
+            (Rpc::ControllerExpandVolume, _) => return self.expand(Side::Controller, call, None).await,
+            (Rpc::NodeExpandVolume, _) => {
+                let path = target.unwrap_or_else(|| volume.usual_paths().staging);
+                return self.expand(Side::Node, call, Some(path)).await;
+            }
+            (Rpc::ControllerPublishVolume, _) => {
+                self.attached.insert(call.node);
+                volume.attach(patience).await?
+            }
+            (Rpc::NodeStageVolume, _) => {
+                self.staged.insert(call.node);
+                volume.stage(&volume.usual_paths().staging, patience).await?
+            }
+            (Rpc::NodePublishVolume, Some(path)) => volume.publish(path, call.read_only, patience).await?,
+            (Rpc::NodeUnpublishVolume, Some(path)) => volume.unpublish(path, patience).await?,
+            (Rpc::NodeUnstageVolume, _) if is_last(&mut self.staged) => volume.unstage(patience).await?,
+            (Rpc::ControllerUnpublishVolume, _) if is_last(&mut self.attached) => volume.detach(patience).await?,
+            _ => Ok(()),
+        };
+        if placed.is_ok() && target.is_some() {
+            self.measure_filesystem(None).await;
+        }
+        Ok(placed.map(|()| Reply::default()))
+    }
+
+    async fn expand(&mut self, side: Side, call: &Call, path: Option<String>) -> Answer<Reply> {
+        let (volume, site) = (&self.volume, self.volume.site.clone());
+        let mut request = volume.expansion(side, call.required);
+        request.volume_path = path.unwrap_or_default();
+        let answer = volume.caller.expand(&request, Patience::Full).await?;
+        let Ok(reply) = answer else { return Ok(answer) };
+        if side == Side::Controller {
+            let look = async || volume.backend_size().await;
+            let caught_up = |size: &Option<Bytes>| size.is_none_or(|size| size >= reply.capacity);
+            self.truth.backend = site.client.watch(Wait::Listing, look, caught_up).await;
+            if self.sizes.last().is_some_and(|size| call.required > *size) {
+                self.truth.ordered = call.required.min(reply.capacity).max(self.truth.ordered);
+            }
+            self.sizes.insert(reply.capacity.max(volume.size()));
+        } else if !site.plugin.for_kubernetes().controller_expand {
+            // The controller of a node-only driver need not know what the node did.
+            self.truth.backend = volume.backend_size().await.filter(|size| *size != volume.size());
+        }
+        self.sizes.insert(call.required.max(volume.size()));
+        self.measure_filesystem((!reply.node_expansion_required).then_some(call.required)).await;
+        Ok(answer)
+    }
+
+    /// The filesystem's size is taken to be the largest known size that its readings bear out.
+    /// `due` is a size that it should have by now, and is given a moment to show.
+    async fn measure_filesystem(&mut self, due: Option<Bytes>) {
+        let first = self.volume.readings().await;
+        if self.gauge.is_none() {
+            let gauges = self.sizes.iter().map(|size| Gauge::new(*size, first.clone()));
+            self.gauge = <[Gauge; 1]>::try_from(gauges.filter(Gauge::fits).collect::<Vec<_>>()).ok().map(|[only]| only);
+        }
+        self.truth.filesystem = None;
+        let Some(gauge) = self.gauge.as_ref().filter(|_| !first.is_empty()) else { return };
+        let mut readings = first;
+        if let Some(due) = due.filter(|due| matches!(gauge.judge(&readings, *due), Growth::FellShort(_))) {
+            self.volume.growth(gauge, due).await;
+            readings = self.volume.readings().await;
+        }
+        for &size in self.sizes.iter().rev() {
+            match gauge.judge(&readings, size) {
+                Growth::FellShort(_) if size > gauge.size() => continue,
+                Growth::Unseen(_) if size > gauge.size() => {}
+                _ => self.truth.filesystem = Some(size),
+            }
+            break;
+        }
+    }
+}
+
+impl Streak {
+    fn is_settled(&self, budget: Duration) -> bool {
+        match self.result {
+            Ok(_) => self.count >= EQUAL_REPLIES_MAX,
+            Err(_) => self.count > 2 && self.since.elapsed() >= budget,
+        }
+    }
+}
+
+fn as_status<T>(answer: Answer<T>) -> Result<T, Status> {
+    let (code, message) = match answer {
+        Ok(Ok(reply)) => return Ok(reply),
+        Ok(Err(refused)) => (refused.code, refused.message),
+        Err(stall) => (stall.last.map_or(Code::DeadlineExceeded, |last| last.code), stall.why),
+    };
+    Err(Status::new(code, Refusal::Unknown, message))
+}
+
+/// While a call is still really sent, its count differs on each lap, so no loop is taken as proven.
+impl Hash for RemoteDriver {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for tracked in self.volumes.rows() {
+            (&tracked.attached, &tracked.staged, &tracked.sizes, tracked.truth).hash(state);
+            tracked.streaks.values().for_each(|streak| streak.count.hash(state));
+        }
+    }
+}
+
+impl Drop for RemoteDriver {
+    fn drop(&mut self) {
+        self.volumes.rows().for_each(|tracked| self.site.block_on(tracked.volume.remove()));
+    }
+}

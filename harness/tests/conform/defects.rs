@@ -1,0 +1,112 @@
+//! Each planted defect is found under its own rule, and blamed on no other.
+
+use std::sync::Arc;
+
+use resizelab_fake_csi::Defect;
+
+use crate::support::{Lab, QUICK, standalone, yaml};
+
+#[test]
+fn every_planted_defect_is_caught_under_its_rule() {
+    let catch = |defect: &Defect| {
+        let ran = Lab::new().run(&format!("conform --defect {} --format json", defect.name));
+        let can_fail = ran.check(&defect.rule)["level"] != "SHOULD";
+        let expected = if can_fail { ("fail".to_owned(), 1) } else { ("warn".to_owned(), 0) };
+        assert_eq!((ran.verdict(&defect.rule), ran.status), expected, "{}", defect.name);
+        let unrelated = |id: &String| *id != defect.rule && !defect.also.contains(id);
+        assert_eq!(ran.broken().into_iter().find(unrelated), None, "{}", defect.name);
+        assert_eq!(ran.json()["leftovers"], serde_json::json!([]), "{}", defect.name);
+        let finding = ran.check(&defect.rule);
+        for key in ["effect", "remedy", "calls"] {
+            assert!(finding.get(key).is_some(), "{} has no {key}", defect.name);
+        }
+    };
+    assert!(Defect::all().len() >= 25);
+    // Most of the time goes in waiting for drivers that never come round.
+    std::thread::scope(|scope| {
+        for share in Defect::all().chunks(20) {
+            scope.spawn(|| share.iter().for_each(catch));
+        }
+    });
+}
+
+/// Without ControllerGetVolume, ListVolumes or NodeGetVolumeStats, the replies are all there is.
+#[test]
+fn defects_that_show_in_replies_are_caught_without_a_second_source() {
+    let cases = [
+        ("{}", "flaw: growsOnRepeat", "CTL-2"),
+        ("{roundUpTo: 1Gi, reports: requestedFirst}", "flaw: null", "CTL-4"),
+        ("{}", "flaw: roundsDown", "RNG-1"),
+        ("{}", "flaw: shrinks", "K-2"),
+        ("{}", "flaw: losesRace", "K-7"),
+        ("{controllerExpand: false}", "flaw: growsOnRepeat", "NOD-2"),
+    ];
+    for (driver, flaw, rule) in cases {
+        let wire = format!("{{getVolume: false, listVolumes: false, stats: none, {flaw}}}");
+        let (lab, _running) = Lab::with_driver(driver, &wire);
+        assert_eq!(lab.conform(QUICK, "").verdict(rule), "fail", "{driver} {flaw}");
+    }
+}
+
+#[test]
+fn growth_that_nothing_shows_is_never_a_pass() {
+    for stats in ["none", "hostDisk"] {
+        for flaw in ["null", "nodeDoesNothing"] {
+            let (lab, _running) = Lab::with_driver("{}", &format!("{{stats: {stats}, flaw: {flaw}}}"));
+            let ran = lab.conform("tooLargeSize: 1Pi", "");
+            assert_eq!((ran.verdict("K-15").as_str(), ran.status), ("inconclusive", 0));
+            assert_eq!(ran.json()["result"], "partial");
+        }
+    }
+}
+
+#[test]
+fn a_broken_kubernetes_rule_leaves_the_spec_set_whole() {
+    let ran = Lab::new().run("conform --defect no-node-flag-on-repeat --format json");
+    let sets = serde_json::json!([
+        {"ruleSet": "spec", "result": "pass"},
+        {"ruleSet": "kubernetes", "result": "fail"},
+    ]);
+    assert_eq!(ran.json()["ruleSets"], sets);
+    assert!(ran.stderr.contains("repeat: resizelab conform --defect"));
+}
+
+#[test]
+fn the_incidents_also_show_in_the_scenarios_that_provoke_them() {
+    let cases = [("refuses-repeat", "K-20"), ("zero-on-repeat", "K-22"), ("no-node-flag-on-repeat", "K-21"), ("device-not-rescanned", "K-17")];
+    for (defect, scenario) in cases {
+        let ran = Lab::new().run(&format!("conform --defect {defect} --format json"));
+        assert_eq!(ran.verdict(scenario), "fail", "{defect}");
+    }
+}
+
+#[test]
+fn two_endpoints_must_agree() {
+    let lab = Lab::new();
+    let backend = Arc::new(standalone("{}"));
+    let _controller = lab.serve("csi.sock", backend.clone(), yaml("{}"));
+    let _same = lab.serve("same.sock", backend.clone(), yaml("{}"));
+    let _other = lab.serve("other.sock", backend, yaml("topology: true"));
+    assert_eq!(lab.conform("", "--only CAP --skip CAP-3,CAP-4,CAP-5 --node-endpoint same.sock").verdict("CAP-6"), "pass");
+    assert_eq!(lab.conform("", "--only CAP-6 --node-endpoint other.sock").verdict("CAP-6"), "fail");
+}
+
+#[test]
+fn the_code_for_a_filesystem_in_use_is_judged_only_if_the_config_says_why() {
+    let (lab, _running) = Lab::with_driver("refuseMounted: INTERNAL", "{}");
+    assert_eq!(lab.conform(QUICK, "--only NOD-9").verdict("NOD-9"), "skip");
+    let told = lab.conform("{retryFor: 3s, growsWhileMounted: false}", "--only NOD-9");
+    assert_eq!(told.verdict("NOD-9"), "fail");
+}
+
+#[test]
+fn what_the_spec_only_recommends_only_warns() {
+    let wire = "{smaller: INVALID_ARGUMENT, noCapability: INVALID_ARGUMENT, pathMax: 999, \
+        negativeSize: never, otherAccessType: never}";
+    let (lab, _running) = Lab::with_driver("{roundUpTo: 1Mi, growthTakes: 20ms, refuseBusy: INTERNAL}", wire);
+    let ran = lab.conform(QUICK, "");
+    assert_eq!(ran.status, 0, "{:?}", ran.with("fail"));
+    for id in ["CTL-3", "CTL-10", "CTL-13", "LIM-2", "CON-1", "K-1", "K-13"] {
+        assert_eq!(ran.verdict(id), "warn", "{id}");
+    }
+}

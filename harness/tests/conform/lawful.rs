@@ -1,0 +1,121 @@
+//! Whatever the spec and Kubernetes allow never fails.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::support::{Lab, QUICK};
+
+/// What it advertises, where it expands, and what it does with an attached volume.
+const SHAPES: &[&str] = &[
+    "mode: online",
+    "mode: both",
+    "mode: none",
+    "mode: offline",
+    "mode: offline, checksSizeFirst: true, nodeExpand: false",
+    "mode: none, refuseAttached: FAILED_PRECONDITION",
+    "mode: online, nodeExpand: false",
+    "mode: online, nodeExpansionRequired: false",
+    "mode: online, blockNodeExpansionRequired: false",
+    "mode: online, controllerExpand: false",
+    "mode: none, controllerExpand: false",
+];
+
+const TIMINGS: &[&str] = &[
+    "growthTakes: 0s",
+    "growthTakes: 8ms",
+    "growthTakes: 8ms, refuseBusy: ABORTED",
+    "coolDown: 6h",
+    "coolDown: 6h, coolDownCode: INTERNAL, growthTakes: 3ms",
+    "deviceLag: 15ms, nodeChecksSize: true",
+    "deviceLag: 15ms, nodeChecksSize: true, deviceTooSmallCode: UNAVAILABLE",
+];
+
+prop_compose! {
+    fn lawful_settings()(
+        shape in select(SHAPES),
+        timing in select(TIMINGS),
+        unit in select(&["1", "4Mi", "1G", "1Gi", "8Gi"][..]),
+        (attach, stage) in any::<(bool, bool)>(),
+    ) -> String {
+        format!("{{{shape}, {timing}, roundUpTo: {unit}, attach: {attach}, stage: {stage}}}")
+    }
+}
+
+prop_compose! {
+    fn lawful_wire()(
+        [block, topology, get, create_size, node_size] in any::<[bool; 5]>(),
+        stats in select(&["none", "volume", "hostDisk"][..]),
+        overhead in 0..12u8,
+        min_size in select(&["1", "100Gi"][..]),
+        optional in select(&[
+            "smaller: never",
+            "smaller: INVALID_ARGUMENT",
+            "noCapability: INVALID_ARGUMENT, nodeNoRange: INVALID_ARGUMENT",
+            "negativeSize: OUT_OF_RANGE, emptyRange: OUT_OF_RANGE, requiredAboveLimit: OUT_OF_RANGE",
+            "wrongSecret: never, otherAccessType: never",
+        ][..]),
+    ) -> String {
+        format!(
+            "{{block: {block}, topology: {topology}, getVolume: {get}, listVolumes: {get}, \
+            createReportsSize: {create_size}, nodeReportsSize: {node_size}, stats: {stats}, \
+            overheadPercent: {overhead}, minSize: {min_size}, {optional}}}"
+        )
+    }
+}
+
+proptest! {
+    // PROPTEST_CASES sets the number for a longer run.
+    #![proptest_config(Config {
+        cases: std::env::var("PROPTEST_CASES").map_or(32, |cases| cases.parse().unwrap()),
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        max_shrink_iters: 16,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn no_lawful_driver_fails(driver in lawful_settings(), wire in lawful_wire()) {
+        let (lab, _running) = Lab::with_driver(&driver, &wire);
+        let ran = lab.conform("{retryFor: 3s, tooLargeSize: 1Pi}", "");
+        let failed: Vec<_> = ran.with("fail").iter().map(|id| format!("{id}: {}", ran.check(id)["message"])).collect();
+        prop_assert!(failed.is_empty() && ran.status == 0, "{failed:#?} {}", ran.stderr);
+        prop_assert!(ran.with("pass").len() >= 25, "{:?}", ran.with("inconclusive"));
+        prop_assert!(!lab.path("mnt").exists() && ran.stderr.is_empty(), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn the_generic_profile_passes_every_rule_that_applies() {
+    let ran = Lab::new().run("conform --profile generic --format json");
+    assert_eq!((ran.status, &ran.json()["result"]), (0, &"pass".into()));
+    assert_eq!((ran.with("warn"), ran.with("inconclusive")), (vec![], vec![]));
+    assert_eq!(ran.json()["scenarios"].as_array().unwrap().len(), 7);
+}
+
+#[test]
+fn an_offline_driver_is_taken_through_attach_refuse_detach_and_expand() {
+    let (lab, _running) = Lab::with_driver("mode: offline", "{}");
+    let ran = lab.conform(QUICK, "");
+    for id in ["CAP-2", "CAP-5", "CTL-11", "K-6", "K-15", "K-16", "K-17", "K-20"] {
+        assert_eq!(ran.verdict(id), "pass", "{id}");
+    }
+    lab.assert_clean();
+}
+
+#[test]
+fn a_cool_down_costs_only_the_scenario_that_grows_a_volume_twice() {
+    let (lab, _running) = Lab::with_driver("{coolDown: 6h, roundUpTo: 1Gi}", "{}");
+    let ran = lab.conform(QUICK, "");
+    assert_eq!((ran.status, ran.with("inconclusive")), (0, vec!["K-19".to_owned()]));
+}
+
+#[test]
+fn trials_side_by_side_reach_the_same_verdicts() {
+    let (lab, _running) = Lab::with_driver("growthTakes: 5ms", "unknownVolume: INTERNAL");
+    let (alone, together) = (lab.conform(QUICK, ""), lab.conform("{retryFor: 3s, parallel: 8}", ""));
+    for verdict in ["pass", "fail", "warn"] {
+        assert_eq!(alone.with(verdict), together.with(verdict));
+    }
+    lab.assert_clean();
+}

@@ -1,0 +1,109 @@
+//! The formats, `resizelab report`, and the pages that are made from the product.
+
+use resizelab_fake_csi::Profile;
+use serde_json::Value;
+
+use crate::support::{Lab, assert_up_to_date, repository, yaml};
+
+const ALL_FORMATS: &str = "--report r.html --report r.md --report r.xml --report r.json --report r.yaml";
+
+#[test]
+fn a_driver_s_text_stays_text_and_secrets_appear_nowhere() {
+    let name = "name: \"<b>\\e[31m|evil\"";
+    let (lab, _running) = Lab::with_driver(name, "{flaw: leaksSecrets, unknownVolume: INTERNAL}");
+    lab.write("config.yaml", "retryFor: 1s\nsecrets: {default: {password: 'marker\"secret\\7f3a'}}\nparameters: {again: 'marker\"secret\\7f3a'}");
+    let mut command = lab.command(&format!("conform --endpoint csi.sock --config config.yaml {ALL_FORMATS}"));
+    let ran: crate::support::Ran = command.output().unwrap().into();
+    let files = ["html", "md", "xml", "json", "yaml"].map(|extension| (extension, lab.read(&format!("r.{extension}"))));
+    for (format, text) in files.iter().cloned().chain([("terminal", ran.stdout + &ran.stderr)]) {
+        assert!(text.contains("alert(1)"), "{format} has lost the message");
+        assert!(!text.contains("7f3a") || !text.contains("secret\\"), "{format} has the secret");
+        assert!(!text.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{format} has a control character");
+        if ["html", "md", "xml"].contains(&format) {
+            assert!(!text.contains("<script") && !text.contains("<b>\\"), "{format} has markup");
+        }
+    }
+    assert!(!files[1].1.contains("[a](b)") && !files[1].1.contains("\n# \\u"));
+    let mut xml = quick_xml::Reader::from_str(&files[2].1);
+    while xml.read_event().unwrap() != quick_xml::events::Event::Eof {}
+    assert_eq!(yaml::<Value>(&files[4].1), serde_json::from_str::<Value>(&files[3].1).unwrap());
+}
+
+#[test]
+fn a_saved_report_renders_as_the_run_did() {
+    let (first, second) = (Lab::new(), Lab::new());
+    let ran = first.run(&format!("conform --profile azure-disk-offline {ALL_FORMATS}"));
+    let utf16: Vec<u8> = format!("\u{feff}{}", first.read("r.json")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    second.write("saved.json", utf16);
+    let again = second.run(&format!("report saved.json {ALL_FORMATS}"));
+    assert_eq!((again.status, again.stdout), (0, ran.stdout));
+    for file in ["r.html", "r.md", "r.xml", "r.json", "r.yaml"] {
+        assert_eq!(first.read(file), second.read(file), "{file}");
+    }
+    let page = first.read("r.html");
+    assert_eq!(page.matches("<svg").count(), 7);
+    assert!(!["src=", "href=", "url(", "@import"].iter().any(|link| page.contains(link)));
+    assert!(first.read("r.xml").contains("<failure message=\"fail: a published volume got INTERNAL"));
+}
+
+#[test]
+fn several_reports_make_a_comparison() {
+    let lab = Lab::new();
+    lab.run("conform --profile generic --report before.json");
+    lab.run("conform --defect no-range-accepted --report after.json");
+    let ran = lab.run("report before.json after.json --report both.md --report both.json");
+    assert!(ran.stdout.lines().any(|line| line.split_whitespace().eq(["CTL-8", "pass", "fail"])));
+    let differences = "## Where they differ\n\n| Check | before | after |\n| --- | --- | --- |\n| CTL-8 | pass | **fail** |\n\n";
+    assert!(lab.read("both.md").contains(differences));
+    assert_eq!(lab.run("report both.json").stdout, ran.stdout);
+}
+
+#[test]
+fn what_is_no_report_is_refused_with_the_cause() {
+    let lab = Lab::new();
+    let cases = [
+        (r#"{"formatVersion": 2, "kind": "other"}"#.to_owned(), "use a newer release"),
+        (r#"{"formatVersion": 1, "kind": "conform"}"#.to_owned(), "damaged"),
+        (r#"{"kind": "Pod"}"#.to_owned(), "no formatVersion"),
+        ("formatVersion: 1".to_owned(), "not JSON"),
+        (format!(r#"{{"formatVersion": 1, "a": {}{}}}"#, "[".repeat(99_999), "]".repeat(99_999)), "recursion limit"),
+        (" ".repeat(65 << 20), "larger than 64 MiB"),
+    ];
+    for (content, cause) in cases {
+        lab.write("saved.json", content);
+        let ran = lab.run("report saved.json --report r.html");
+        assert!(ran.status == 2 && ran.stderr.contains(cause), "{cause}: {}", ran.stderr);
+        assert!(!lab.path("r.html").exists());
+    }
+}
+
+#[test]
+fn the_published_reports_of_the_profiles_have_today_s_verdicts() {
+    let verdicts = |report: &Value| -> Vec<String> {
+        report["checks"].as_array().unwrap().iter().map(|c| format!("{} {}", c["id"], c["verdict"])).collect()
+    };
+    for profile in Profile::ALL {
+        let saved = std::fs::read(repository(&format!("reports/published/models/{profile}.json"))).unwrap();
+        let published: Value = serde_json::from_slice(&saved).unwrap();
+        let today = Lab::new().run(&format!("conform --profile {profile} --format json")).json();
+        assert_eq!(verdicts(&published), verdicts(&today), "{profile}: run reports/published/update.sh");
+        assert!(published["model"].is_string());
+    }
+}
+
+#[test]
+fn the_page_of_rules_lists_each_as_it_is_judged() {
+    let rules: Vec<Value> = yaml(&std::fs::read_to_string(repository("harness/src/conform/rules.yaml")).unwrap());
+    let table = |kubernetes: bool| {
+        let of_set = rules.iter().filter(|rule| rule.get("section").is_none() == kubernetes);
+        let keys: &[&str] = if kubernetes { &["id", "level", "rule", "test"] } else { &["id", "level", "section", "rule", "test"] };
+        let row = |rule: &Value| keys.iter().map(|key| rule[key].as_str().unwrap()).collect::<Vec<_>>().join(" | ");
+        let heading = if kubernetes { "Id | Level | Rule | Test" } else { "Id | Level | Spec section | Rule | Test" };
+        let lines = [heading.to_owned(), vec!["---"; keys.len()].join(" | ")].into_iter().chain(of_set.map(row));
+        lines.map(|line| format!("| {line} |\n")).collect::<String>()
+    };
+    let page = std::fs::read_to_string(repository("docs/conformance-rules.md")).unwrap();
+    let introduction = page.split("## The spec's rules").next().unwrap();
+    let expected = format!("{introduction}## The spec's rules\n\n{}\n## Kubernetes' rules\n\n{}", table(false), table(true));
+    assert_up_to_date("docs/conformance-rules.md", &expected);
+}
