@@ -27,7 +27,9 @@ fn conform(criterion: &mut Criterion) {
 
     let run = Conformance::new(endpoint.to_string()).mount_dir(folder.path());
     group.sample_size(20);
-    group.bench_function("whole run", |bencher| bencher.iter(|| assert!(run.run().unwrap().passed())));
+    group.bench_function("whole run", |bencher| {
+        bencher.iter(|| assert!(run.run().unwrap().passed()))
+    });
 }
 
 criterion_group!(benches, conform);

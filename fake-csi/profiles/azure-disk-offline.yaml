@@ -11,7 +11,3 @@ driver:
   tooLargeCode: INTERNAL
   nodeChecksSize: true
   deviceTooSmallCode: UNAVAILABLE
-wire:
-  unknownVolume: INTERNAL
-  requiredAboveLimit: never
-  roundedAboveLimit: never

@@ -9,7 +9,3 @@ driver:
   tooLargeCode: INTERNAL
   nodeChecksSize: true
   deviceTooSmallCode: UNAVAILABLE
-wire:
-  unknownVolume: INTERNAL
-  requiredAboveLimit: never
-  roundedAboveLimit: never

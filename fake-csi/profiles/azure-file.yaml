@@ -8,6 +8,3 @@ driver:
   roundUpTo: 1Gi
   reports: requested
   tooLargeCode: INTERNAL
-wire:
-  unknownVolume: INTERNAL
-  block: false

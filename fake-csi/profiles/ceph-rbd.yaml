@@ -8,8 +8,3 @@ driver:
   roundLargeUpTo: 1Gi
   refuseBusy: ABORTED
   needsSecrets: controller
-wire:
-  requiredAboveLimit: never
-  roundedAboveLimit: never
-  nodeUnknownVolume: INTERNAL
-  nodeReportsSize: false

@@ -9,6 +9,3 @@ driver:
   reports: rounded
   refuseBusy: ABORTED
   needsSecrets: controller
-wire:
-  unknownVolume: INVALID_ARGUMENT
-  block: false

@@ -6,7 +6,3 @@ driver:
   roundUpTo: 1Gi
   reports: requestedFirst
   tooLargeCode: INTERNAL
-wire:
-  requiredAboveLimit: OUT_OF_RANGE
-  roundedAboveLimit: never
-  nodeReportsSize: false

@@ -9,6 +9,3 @@ driver:
   growthTakes: 2s
   coolDown: 6h
   tooLargeCode: INTERNAL
-wire:
-  unknownVolume: INTERNAL
-  roundedAboveLimit: INVALID_ARGUMENT

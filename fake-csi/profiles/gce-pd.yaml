@@ -7,8 +7,3 @@ driver:
   roundUpTo: 1Gi
   tooLargeCode: INVALID_ARGUMENT
   nodeChecksSize: true
-wire:
-  noRange: never
-  negativeSize: never
-  emptyRange: never
-  roundedAboveLimit: never

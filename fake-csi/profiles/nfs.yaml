@@ -8,14 +8,3 @@ driver:
   nodeExpand: false
   reports: requested
   maxSize: 7Ei
-wire:
-  unknownVolume: never
-  negativeSize: never
-  emptyRange: never
-  requiredAboveLimit: never
-  roundedAboveLimit: never
-  block: false
-  createReportsSize: false
-  getVolume: false
-  listVolumes: false
-  stats: hostDisk

@@ -7,6 +7,3 @@ driver:
   controllerExpand: false
   roundUpTo: 4Mi
   tooLargeCode: UNKNOWN
-wire:
-  nodeNoRange: INVALID_ARGUMENT
-  nodeUnknownVolume: INVALID_ARGUMENT

@@ -10,11 +10,3 @@ driver:
   maxSize: 62Ti
   tooLargeCode: INTERNAL
   nodeChecksSize: true
-wire:
-  noCapability: INVALID_ARGUMENT
-  emptyRange: never
-  requiredAboveLimit: never
-  roundedAboveLimit: never
-  nodeNoRange: INVALID_ARGUMENT
-  nodeUnknownVolume: INTERNAL
-  unknownVolume: never

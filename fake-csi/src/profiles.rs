@@ -5,15 +5,13 @@ use std::sync::OnceLock;
 use resizelab_sim::keywords;
 use serde::Deserialize;
 
-use crate::{Settings, Wire};
+use crate::Settings;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ProfileFile {
     summary: String,
     driver: Settings,
-#[serde(default)]
-wire: Wire,
 }
 
 macro_rules! profiles {
@@ -55,12 +53,7 @@ impl Profile {
         &self.file().driver
     }
 
-    /// How it treats what only a real caller sends.
-pub fn wire(self) -> &'static Wire {
-&self.file().wire
-}
-
-/// The YAML file, with its comments on where each fact comes from.
+    /// The YAML file, with its comments on where each fact comes from.
     pub fn source(self) -> &'static str {
         SOURCES[self as usize]
     }

@@ -1,10 +1,12 @@
 //! How the served driver treats what the simulated cluster never sends or reads.
 
+use std::collections::BTreeMap;
+
 use resizelab_sim::Bytes;
 use resizelab_sim::csi::Code;
 use serde::Deserialize;
 
-use crate::Refuse;
+use crate::{Profile, Refuse};
 
 /// The answers to malformed requests, and the optional RPCs. The default is lawful throughout.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -97,6 +99,12 @@ pub enum Flaw {
 impl Wire {
     pub const WRONG_SECRET: &str = "unknown-identity";
     pub const FORBIDDEN_SECRET: &str = "forbidden-identity";
+
+    pub fn of(profile: Profile) -> Self {
+        let mut all: BTreeMap<Profile, Self> =
+            serde_saphyr::from_str(include_str!("../wire.yaml")).expect("a test reads it");
+        all.remove(&profile).unwrap_or_default()
+    }
 }
 
 impl Default for Wire {

@@ -1,31 +1,86 @@
 //! `run --endpoint`.
 
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use resizelab_fake_csi::grpc::Endpoint;
 use resizelab_reports::run::ScenarioResult;
 use resizelab_scenarios::ScenarioFile;
 
 use crate::Error;
-use crate::run::Plan;
+use crate::remote::{Caller, Config, Patience, RemoteDriver, Site, Target};
+use crate::run::{Plan, repeat_seeds};
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub(crate) struct Args {}
+#[command(next_help_heading = "A real driver")]
+pub(crate) struct Args {
+    /// Call the driver at this socket instead of the fake one: unix:///path, a path, or host:port
+    #[arg(long, value_name = "E")]
+    endpoint: Option<Endpoint>,
+    /// The node plugin's socket, if that is another one
+    #[arg(long, value_name = "E", requires = "endpoint")]
+    node_endpoint: Option<Endpoint>,
+    /// Parameters, secrets, topology and timeouts, in the config file of `conform`
+    #[arg(long, value_name = "FILE", requires = "endpoint")]
+    config: Option<PathBuf>,
+    /// Where volumes are staged and published. Default: the temporary directory
+    #[arg(long, value_name = "DIR", requires = "endpoint")]
+    mount_dir: Option<PathBuf>,
+}
 
-pub(crate) enum Real {}
+/// A driver that has answered. Dropping it removes the run's folder.
+pub(crate) struct Real(Rc<Site>);
 
 impl Args {
     /// `None` if the flags ask for nothing real.
     pub(crate) fn open(&self) -> Result<Option<Real>, Error> {
-        Ok(None)
+        let Some(endpoint) = self.endpoint.clone() else { return Ok(None) };
+        let config = Config::or_default(self.config.as_deref(), self.mount_dir.clone())?;
+        crate::interrupt::catch();
+        let target = Target { endpoint, node_endpoint: self.node_endpoint.clone(), config };
+        let real = Real(Site::open(target)?.0);
+        match real.0.client.stopped() {
+            Some(why) => Err(Error::could_not_run(why)),
+            None => Ok(Some(real)),
+        }
     }
 
     /// The flags as they were given, for the command that repeats a failure.
     pub(crate) fn flags(&self) -> Vec<String> {
-        Vec::new()
+        let endpoint = |endpoint: &Option<Endpoint>| endpoint.as_ref().map(Endpoint::to_string);
+        let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let flags = [
+            ("--endpoint", endpoint(&self.endpoint)),
+            ("--node-endpoint", endpoint(&self.node_endpoint)),
+            ("--config", path(&self.config)),
+            ("--mount-dir", path(&self.mount_dir)),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+            .flatten()
+            .collect()
     }
 }
 
 impl Real {
-    pub(crate) fn run(&mut self, _: &ScenarioFile, _: Plan) -> ScenarioResult {
-        match *self {}
+    pub(crate) fn run(&mut self, file: &ScenarioFile, plan: Plan) -> ScenarioResult {
+        let site = &self.0;
+        let mut result = repeat_seeds(file, plan, |seed| {
+            let caller = Caller::new(site.client.clone());
+            RemoteDriver::new(site.clone(), caller, Patience::Full).play(file, seed, plan.traced)
+        });
+        result
+            .unchecked
+            .extend(site.take_leftovers().iter().map(|what| format!("left over: {what}")));
+        result
+    }
+}
+
+impl Drop for Real {
+    fn drop(&mut self) {
+        // Whatever keeps the folder from going has been listed with its scenario.
+        self.0.close();
     }
 }

@@ -1,15 +1,18 @@
 //! `resizelab driver`.
 
 use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use resizelab_fake_csi::grpc::{Endpoint, Server, Standalone};
-use resizelab_fake_csi::{Defect, Profile};
+use resizelab_fake_csi::{Defect, FakeDriver, Faulty, Profile, Wire};
+use resizelab_scenarios::{FaultSpec, Found, Step};
 
 use super::{Exit, output};
 use crate::conform::Model;
+use crate::run::{Runner, apply};
 use crate::{Error, interrupt};
 
 #[derive(clap::Args)]
@@ -19,14 +22,16 @@ pub(super) struct Args {
     endpoint: Endpoint,
     #[command(flatten)]
     model: ModelArgs,
+    /// Use this scenario's `driver:`, with the `fault` steps before its first `heal` or `settle`
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["profile", "defect"])]
+    scenario: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
 pub(super) struct ModelArgs {
     /// Use the fake driver with this profile; `resizelab profiles` lists them
-    #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true)]
-    #[arg(value_parser = PossibleValuesParser::new(Profile::NAMES).try_map(|name| Profile::from_name(&name).ok_or("unknown")))]
+    #[arg(long, value_name = "NAME", value_parser = super::profile)]
     profile: Option<Profile>,
     /// Use the fake driver with this planted defect; docs/fake-driver.md lists them
     #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true)]
@@ -45,11 +50,16 @@ impl ModelArgs {
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit, Error> {
-    let model = args.model.chosen().unwrap_or_else(|| Profile::Generic.into());
-    let name = model.behaviour.name.clone();
-    let backend = Standalone::from(model.behaviour);
+    let (driver, wire) = match &args.scenario {
+        Some(file) => of_scenario(file)?,
+        None => {
+            let model = args.model.chosen().unwrap_or_else(|| Profile::Generic.into());
+            (Faulty::new(FakeDriver::new(model.behaviour)), model.wire)
+        }
+    };
+    let name = driver.inner.behaviour().name.clone();
     interrupt::catch();
-    let bound = Server::bind(&args.endpoint, Arc::new(backend), model.wire);
+    let bound = Server::bind(&args.endpoint, Arc::new(Standalone::new(driver)), wire);
     let running = bound.and_then(Server::spawn).map_err(|cause| {
         let message = format!("cannot listen on {}: {cause}", args.endpoint);
         if cause.kind() == ErrorKind::InvalidInput {
@@ -63,4 +73,23 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
         std::thread::sleep(Duration::from_millis(25));
     }
     Ok(Exit::Passed)
+}
+
+/// The scenario's claims and nodes do not exist here, so a fault for one of them hits every volume.
+fn of_scenario(file: &Path) -> Result<(Faulty<FakeDriver>, Wire), Error> {
+    let found = Found::read(file).into_result();
+    let scenario = found.map_err(|lines| Error::bad_input(lines.join("\n")))?.scenario;
+    let fresh = FakeDriver::new(scenario.driver.behaviour());
+    let Runner { mut world, names, .. } = Runner::new(&scenario, fresh.clone(), 0, false);
+    let steps = scenario.steps.iter().map(|step| &step.value);
+    for step in steps.take_while(|step| !matches!(step, Step::Heal(_) | Step::Settle(_))) {
+        if let Step::Fault(spec) = step {
+            let everywhere = Step::Fault(FaultSpec { claim: None, node: None, ..spec.clone() });
+            apply(&everywhere, &names, &mut world, &mut |_| {})
+                .expect("it names nothing that could be missing");
+        }
+    }
+    let mut driver = Faulty::new(fresh);
+    world.driver().faults().iter().for_each(|fault| driver.inject(fault.clone()));
+    Ok((driver, scenario.driver.profile.map(Wire::of).unwrap_or_default()))
 }

@@ -71,7 +71,8 @@ impl Conformance {
     /// If a setting is wrong. A driver that fails or is absent is an outcome, and not an error.
     pub fn run(&self) -> Result<ConformanceOutcome, Error> {
         let parse = |text: &String| {
-            text.parse::<Endpoint>().map_err(|problem| Error::bad_input(format!("{text}: {problem}")))
+            text.parse::<Endpoint>()
+                .map_err(|problem| Error::bad_input(format!("{text}: {problem}")))
         };
         let target = Target {
             endpoint: parse(&self.endpoint)?,
@@ -89,7 +90,9 @@ impl Conformance {
             ("config", text(&self.config)),
             ("mount-dir", text(&self.mount_dir)),
         ];
-        let given = flags.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", quoted(&value?))));
+        let given = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", quoted(&value?))));
         format!("resizelab conform{}", given.collect::<String>())
     }
 }

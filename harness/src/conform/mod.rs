@@ -9,10 +9,10 @@ mod growing;
 mod ledger;
 mod model;
 mod rules;
+mod scenarios;
 mod subject;
 mod trial;
 mod trials;
-
 
 use std::time::Duration;
 
@@ -20,6 +20,8 @@ pub use api::{Conformance, ConformanceOutcome};
 use futures_util::StreamExt;
 pub(crate) use model::Model;
 use resizelab_reports::conform::{ConformReport, DriverInfo, Outcome, RuleSet, Verdict};
+
+use resizelab_reports::run::ScenarioResult;
 
 use self::rules::{Rule, Selection};
 use self::subject::Subject;
@@ -37,12 +39,17 @@ pub(crate) fn run(target: Target, progress: &dyn Fn(String)) -> Result<ConformRe
     let (site, introduction) = Site::open(target)?;
     let subject = Subject::new(site, selection, introduction);
     let is_there = subject.site.client.stopped().is_none();
-    let unexpanded = if is_there { examine(&subject, progress) } else { None };
-    Ok(report(&subject, unexpanded))
+    let mut scenarios = Vec::new();
+    let unexpanded = if is_there { examine(&subject, &mut scenarios, progress) } else { None };
+    Ok(ConformReport { scenarios, ..report(&subject, unexpanded) })
 }
 
 /// Returns why the driver could not be put through an expansion, if it could not.
-fn examine(subject: &Subject, progress: &dyn Fn(String)) -> Option<String> {
+fn examine(
+    subject: &Subject,
+    played: &mut Vec<ScenarioResult>,
+    progress: &dyn Fn(String),
+) -> Option<String> {
     let wants = |rule: &Rule| subject.selection.wants(*rule);
     let run = async |plan: Plan| {
         progress(plan.rules.iter().map(|rule| rule.name()).collect::<Vec<_>>().join(" "));
@@ -50,7 +57,9 @@ fn examine(subject: &Subject, progress: &dyn Fn(String)) -> Option<String> {
     };
     let run_all = |plans: Vec<Plan>, at_once: usize| {
         let wanted = plans.into_iter().filter(|plan| plan.rules.iter().any(wants));
-        subject.site.block_on(futures_util::stream::iter(wanted).map(run).buffer_unordered(at_once).count());
+        subject.site.block_on(
+            futures_util::stream::iter(wanted).map(run).buffer_unordered(at_once).count(),
+        );
     };
     let opening = trials::capabilities();
     let needs_volumes = |rule: &Rule| opening.iter().all(|plan| !plan.rules.contains(rule));
@@ -67,6 +76,10 @@ fn examine(subject: &Subject, progress: &dyn Fn(String)) -> Option<String> {
     }
     let at_once = parallelism(subject);
     run_all(trials::well_formed(subject), at_once);
+    for rule in scenarios::RULES.into_iter().filter(wants) {
+        progress(rule.to_string());
+        played.extend(scenarios::play(subject, rule));
+    }
     run_all(trials::rough(), at_once);
     run_all(trials::closing(), 1);
     let unexpanded = subject.grower().and_then(|_| subject.baseline()).err();

@@ -26,7 +26,7 @@ impl From<Profile> for Model {
         Self {
             description: format!("profile {profile}. {}", profile.summary()),
             behaviour: profile.settings().behaviour(),
-            wire: profile.wire().clone(),
+            wire: Wire::of(profile),
         }
     }
 }
@@ -43,18 +43,19 @@ impl From<&Defect> for Model {
 
 impl Model {
     /// Sets what its vendor would write in a config.
-pub fn configure(&self, config: &mut Config) {
+    pub fn configure(&self, config: &mut Config) {
         let secret = |value: &str| Secret::from([("password".to_owned(), value.to_owned())]);
         let maximum = self.behaviour.max_size.min(self.behaviour.node_max_size);
         let above = maximum.0.checked_mul(2).map(Bytes);
-        
+
         config.too_large_size = Some(above.map_or(SizeLimit::None, SizeLimit::Below));
         config.retry_for = RETRY_FOR;
         config.wrong_secrets = secret(Wire::WRONG_SECRET);
         config.forbidden_secrets = secret(Wire::FORBIDDEN_SECRET);
         if self.behaviour.needs_secrets != NeedsSecrets::None {
-            config.secrets.insert(SecretFor::Default, secret("model-password"));}
-}
+            config.secrets.insert(SecretFor::Default, secret("model-password"));
+        }
+    }
 
     pub fn run(
         mut self,

@@ -14,7 +14,7 @@ use resizelab_sim::properties::Property;
 use super::ledger::Observation;
 use super::rules::Rule::{self, *};
 use super::subject::Subject;
-use super::trial::{Halt, Step, only_if};
+use super::trial::{Step, only_if};
 use crate::remote::{Caller, Patience, RemoteDriver, Side};
 
 pub(super) const RULES: [Rule; 7] = [K17, K18, K19, K20, K21, K22, K23];
@@ -59,25 +59,48 @@ fn write(subject: &Subject, rule: Rule) -> Step<String> {
     subject.can_proceed()?;
     // Sizes that the driver does not round keep clear of Kubernetes' own trouble with a round-up.
     let step = usual.step.0.max(usual.reached.0 - usual.from.0);
-    let [first, second] = [1, 2].map(|n| Bytes(usual.from.0.saturating_add(step.saturating_mul(n))));
+    let [first, second] =
+        [1, 2].map(|n| Bytes(usual.from.0.saturating_add(step.saturating_mul(n))));
     let resize = |to: Bytes| format!("resize: {{claim: data, to: {to}}}");
     let (call, wait) = (side.expansion_rpc(), |time: &str| format!("wait: {time}"));
     let middle = match rule {
-        K19 => vec![format!("fault: {{call: {call}, delay: 5s, times: 1}}"), resize(first), wait("2s"), resize(second)],
-        K20 => vec![format!("fault: {{call: {call}, code: DEADLINE_EXCEEDED, applied: true, times: 1}}"), resize(first)],
-        K21 => vec!["apiFault: {verb: patch, resource: pvc/status, code: 409, skip: 1, times: 1}".to_owned(), resize(first)],
+        K19 => vec![
+            format!("fault: {{call: {call}, delay: 5s, times: 1}}"),
+            resize(first),
+            wait("2s"),
+            resize(second),
+        ],
+        K20 => vec![
+            format!("fault: {{call: {call}, code: DEADLINE_EXCEEDED, applied: true, times: 1}}"),
+            resize(first),
+        ],
+        K21 => vec![
+            "apiFault: {verb: patch, resource: pvc/status, code: 409, skip: 1, times: 1}"
+                .to_owned(),
+            resize(first),
+        ],
         K22 => {
             let after = if side == Side::Controller { call } else { "persistentvolumes" };
             vec![format!("crash: {{component: resizer, after: {after}}}"), resize(first)]
         }
         K23 => {
-            only_if(side == Side::Controller, "a node-only driver is not called before the PV has the new size")?;
-            vec![format!("fault: {{call: {call}, code: OUT_OF_RANGE, above: {first}}}"), resize(second), wait("10s"), resize(first)]
+            only_if(
+                side == Side::Controller,
+                "a node-only driver is not called before the PV has the new size",
+            )?;
+            vec![
+                format!("fault: {{call: {call}, code: OUT_OF_RANGE, above: {first}}}"),
+                resize(second),
+                wait("10s"),
+                resize(first),
+            ]
         }
         _ => vec![resize(first)],
     };
-    let is_offline = side == Side::Controller && (subject.mode() == Mode::Offline || subject.refuses_published.get());
-    let [stop, start, pause] = [&STOP_POD[..], &[START_POD], &["wait: 2m"]].map(|steps| steps.iter().map(|step| (*step).to_owned()).collect::<Vec<_>>());
+    let is_offline = side == Side::Controller
+        && (subject.mode() == Mode::Offline || subject.refuses_published.get());
+    let [stop, start, pause] = [&STOP_POD[..], &[START_POD], &["wait: 2m"]]
+        .map(|steps| steps.iter().map(|step| (*step).to_owned()).collect::<Vec<_>>());
     let steps = match rule {
         K17 if is_offline => [middle, vec![wait("5s")], stop, start].concat(),
         _ if is_offline || rule == K18 => [stop, middle, pause, start].concat(),
@@ -97,21 +120,34 @@ fn write(subject: &Subject, rule: Rule) -> Step<String> {
 }
 
 /// A scenario fails only on direct evidence against the driver. Kubernetes has flaws of its own.
-fn judge(subject: &Subject, rule: Rule, result: &ScenarioResult, calls: &[CallRecord]) -> (Verdict, String) {
+fn judge(
+    subject: &Subject,
+    rule: Rule,
+    result: &ScenarioResult,
+    calls: &[CallRecord],
+) -> (Verdict, String) {
     let stuck = result.unfinished.first();
     let failure = result.failure.as_ref();
     let trouble = match (failure, stuck) {
         (Some(failure), _) => failure.message.clone(),
         (None, Some(claim)) => format!("the claim is not done: {}", claim.why),
         (None, None) if result.unchecked.is_empty() => {
-            return (Verdict::Pass, "the claim finished, and the volume has its capacity".to_owned());
+            return (
+                Verdict::Pass,
+                "the claim finished, and the volume has its capacity".to_owned(),
+            );
         }
-        (None, None) => return (Verdict::Pass, "the claim finished; K-15 is about its real size".to_owned()),
+        (None, None) => {
+            return (Verdict::Pass, "the claim finished; K-15 is about its real size".to_owned());
+        }
     };
-    let broke = |property: Property| failure.is_some_and(|f| f.property.as_deref() == Some(property.name()));
+    let broke = |property: Property| {
+        failure.is_some_and(|f| f.property.as_deref() == Some(property.name()))
+    };
     let last = calls.iter().rfind(|call| call.rpc.ends_with("ExpandVolume"));
     let is_refused = stuck.is_some() && last.is_some_and(|call| call.code != "OK");
-    let has_wrong_replies = stuck.is_some() && [Ctl4, Rng1, K4].iter().any(|rule| subject.ledger.verdict(*rule) == Some(Verdict::Fail));
+    let has_wrong_replies = stuck.is_some()
+        && [Ctl4, Rng1, K4].iter().any(|rule| subject.ledger.verdict(*rule) == Some(Verdict::Fail));
     let verdict = if result.verdict == run::Verdict::Error || last.is_none() {
         Verdict::Inconclusive
     } else if broke(Property::CapacityIsReal) || has_wrong_replies {
@@ -121,10 +157,15 @@ fn judge(subject: &Subject, rule: Rule, result: &ScenarioResult, calls: &[CallRe
         return (Verdict::Inconclusive, format!("{why}: {trouble}"));
     } else if is_refused {
         Verdict::Fail
-    } else if calls.last().is_some_and(|call| call.code != "OK") || stuck.is_some() && failure.is_none() {
+    } else if calls.last().is_some_and(|call| call.code != "OK")
+        || stuck.is_some() && failure.is_none()
+    {
         Verdict::Inconclusive
     } else {
-        return (Verdict::Warn, format!("the driver answered rightly, and Kubernetes did not cope: {trouble}"));
+        return (
+            Verdict::Warn,
+            format!("the driver answered rightly, and Kubernetes did not cope: {trouble}"),
+        );
     };
     (verdict, trouble)
 }

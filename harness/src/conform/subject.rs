@@ -50,11 +50,21 @@ pub(super) struct Baseline {
 }
 
 impl Subject {
-pub fn new(site: Rc<Site>, selection: Selection, introduction: Vec<CallRecord>) -> Self {
-let (ledger, sample, baseline, node_works, refuses_published, obstacle) = Default::default();
-Self { site, selection, ledger, introduction, sample, baseline, node_works, refuses_published, obstacle }
-}
-
+    pub fn new(site: Rc<Site>, selection: Selection, introduction: Vec<CallRecord>) -> Self {
+        let (ledger, sample, baseline, node_works, refuses_published, obstacle) =
+            Default::default();
+        Self {
+            site,
+            selection,
+            ledger,
+            introduction,
+            sample,
+            baseline,
+            node_works,
+            refuses_published,
+            obstacle,
+        }
+    }
 
     pub fn offers(&self) -> Capabilities {
         self.site.plugin.for_kubernetes()
@@ -134,6 +144,15 @@ Self { site, selection, ledger, introduction, sample, baseline, node_works, refu
     pub fn node_baseline(&self) -> Step {
         self.expands(Side::Node)?;
         if self.node_works.get() { Ok(()) } else { Err(self.blocked()) }
+    }
+
+    /// Whether the ordinary case worked from end to end, and the driver is still there.
+    pub fn can_proceed(&self) -> Step {
+        if self.obstacle.get().is_some() || self.site.client.stopped().is_some() {
+            Err(self.blocked())
+        } else {
+            Ok(())
+        }
     }
 
     fn blocked(&self) -> Halt {

@@ -46,6 +46,14 @@ impl Halt {
         Self::Skip(Skipped::NotConfigured, what.to_owned())
     }
 
+    pub fn observation(self, rule: Rule, calls: Vec<CallRecord>) -> Observation {
+        let (verdict, skipped, message, calls) = match self {
+            Self::Skip(skipped, why) => (Verdict::Skip, Some(skipped), why, Vec::new()),
+            Self::Unsure(why) => (Verdict::Inconclusive, None, why, calls),
+        };
+        Observation { rule, verdict, skipped, message, calls }
+    }
+
     pub fn why(&self) -> &str {
         let (Self::Skip(_, why) | Self::Unsure(why)) = self;
         why
@@ -126,12 +134,7 @@ impl Trial<'_> {
     }
 
     pub fn halt(&self, rule: Rule, halt: Halt) {
-        match halt {
-            Halt::Skip(skipped, why) => {
-                self.add(rule, Verdict::Skip, Some(skipped), why, Vec::new())
-            }
-            Halt::Unsure(why) => self.unsure(rule, why),
-        }
+        self.add(halt.observation(rule, self.caller.log()));
     }
 
     pub fn observe(&self, rule: Rule, verdict: Verdict, seen: impl Into<String>) {
@@ -147,22 +150,14 @@ impl Trial<'_> {
         seen: impl Into<String>,
         calls: Vec<CallRecord>,
     ) {
-        self.add(rule, verdict, None, seen.into(), calls);
+        self.add(Observation { rule, verdict, skipped: None, message: seen.into(), calls });
     }
 
-    fn add(
-        &self,
-        rule: Rule,
-        verdict: Verdict,
-        skipped: Option<Skipped>,
-        message: String,
-        calls: Vec<CallRecord>,
-    ) {
-        let seen = Observation { rule, verdict, skipped, message, calls };
+    fn add(&self, seen: Observation) {
         if let Some(aside) = self.set_aside.borrow_mut().as_mut() {
             return aside.push(seen);
         }
-        self.observed.borrow_mut().push(rule);
+        self.observed.borrow_mut().push(seen.rule);
         self.subject.ledger.add(seen);
     }
 

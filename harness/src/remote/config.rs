@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use resizelab_fake_csi::Mode;
+use resizelab_scenarios::yaml::Source;
 use resizelab_sim::csi::{AccessMode, VolumeMode};
 use resizelab_sim::keyword::same_word;
 use resizelab_sim::{Bytes, Duration, written_as_text};
@@ -117,12 +118,12 @@ struct Heading {
 
 impl Config {
     /// The config of `--config` and `--mount-dir`.
-pub fn or_default(file: Option<&Path>, mount_dir: Option<PathBuf>) -> Result<Self, Error> {
-let config = file.map_or_else(|| Ok(Self::default()), Self::read)?;
-Ok(Self { mount_dir: mount_dir.or(config.mount_dir.clone()), ..config })
-}
+    pub fn or_default(file: Option<&Path>, mount_dir: Option<PathBuf>) -> Result<Self, Error> {
+        let config = file.map_or_else(|| Ok(Self::default()), Self::read)?;
+        Ok(Self { mount_dir: mount_dir.or(config.mount_dir.clone()), ..config })
+    }
 
-/// Reads a config and the files that it names, or an e2e driver manifest on its own.
+    /// Reads a config and the files that it names, or an e2e driver manifest on its own.
     fn read(path: &Path) -> Result<Self, Error> {
         let bad = |problem: String| Error::bad_input(format!("{}: {problem}", path.display()));
         let heading: Heading = read_yaml(path)?;
@@ -250,9 +251,33 @@ Ok(Self { mount_dir: mount_dir.or(config.mount_dir.clone()), ..config })
     }
 }
 
+/// A file with nothing in it but comments sets nothing. No message quotes a value, which in the
+/// wrong place may be a secret.
 pub(super) fn read_yaml<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Error> {
-    let text = std::fs::read_to_string(path).map_err(Error::bad_input)?;
-    serde_saphyr::from_str(&text).map_err(Error::bad_input)
+    let source = Source::read(path).map_err(Error::bad_input)?;
+    let parsed = match source.parse_all::<serde::de::IgnoredAny>() {
+        Ok(documents) if documents.is_empty() => return Ok(T::default()),
+        _ => source.parse(),
+    };
+    parsed.map_err(|mut problem| {
+        if is_among_secrets(&source, problem.place.line) {
+            problem.message = SECRETS_FORM.to_owned();
+        }
+        Error::bad_input(problem)
+    })
+}
+
+const SECRETS_FORM: &str = "secrets are a map of keys to text, under the name of a call such as \
+    ControllerExpandVolume. Quote a value that starts with a symbol";
+
+/// Whether the top-level key above a line is one that holds secrets.
+fn is_among_secrets(source: &Source, line: u32) -> bool {
+    let above = source.text.lines().take(line as usize);
+    let top =
+        above.filter(|text| !text.starts_with([' ', '\t', '#', '-']) && !text.is_empty()).last();
+    top.is_some_and(|text| {
+        text.to_lowercase().contains("secret") && !text.starts_with("secretsFile")
+    })
 }
 
 impl FromStr for SizeLimit {

@@ -9,7 +9,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use resizelab_sim::csi::{
-    self, Call, Capabilities, Code, Driver, Refusal, Reply, Rpc, Status, TrueSizes, VolumeMode, VolumeSpec,
+    self, Call, Capabilities, Code, Driver, Refusal, Reply, Rpc, Status, TrueSizes, VolumeMode,
+    VolumeSpec,
 };
 use resizelab_sim::{Bytes, Instant, NodeId, Table, VolumeId};
 
@@ -30,6 +31,8 @@ const EQUAL_REPLIES_MAX: u32 = 10;
 pub(crate) struct RemoteDriver {
     site: Rc<Site>,
     caller: Rc<Caller>,
+    /// For a controller call that grows a volume for the second time.
+    second_growth: Patience,
     volumes: Table<VolumeId, Tracked>,
 }
 
@@ -43,6 +46,9 @@ struct Tracked {
     truth: TrueSizes,
     /// For each RPC, its last call, until the volume changes.
     streaks: BTreeMap<Rpc, Streak>,
+    second_growth: Patience,
+    stall: Option<String>,
+    gaps: BTreeSet<&'static str>,
 }
 
 /// One call that has had the same answer several times in a row.
@@ -54,8 +60,20 @@ struct Streak {
 }
 
 impl RemoteDriver {
-    pub fn new(site: Rc<Site>, caller: Rc<Caller>) -> Self {
-        Self { site, caller, volumes: Table::default() }
+    pub fn new(site: Rc<Site>, caller: Rc<Caller>, second_growth: Patience) -> Self {
+        Self { site, caller, second_growth, volumes: Table::default() }
+    }
+
+    /// Why the driver's answers cannot be gone by, if they cannot.
+    pub(super) fn trouble(&self) -> Option<String> {
+        let stalled = self.volumes.rows().find_map(|tracked| tracked.stall.clone());
+        self.site.client.stopped().map(str::to_owned).or(stalled)
+    }
+
+    /// What a run with this driver could not observe.
+    pub(super) fn unchecked(&self) -> Vec<String> {
+        let gaps = self.volumes.rows().flat_map(|tracked| &tracked.gaps);
+        gaps.collect::<BTreeSet<_>>().into_iter().map(|gap| (*gap).to_owned()).collect()
     }
 }
 
@@ -71,12 +89,17 @@ impl Driver for RemoteDriver {
     fn create_volume(&mut self, id: VolumeId, spec: &VolumeSpec) -> Result<Bytes, Status> {
         let cannot = |why: String| Err(Status::new(Code::Unimplemented, Refusal::Unsupported, why));
         if self.volumes.len() >= VOLUMES_MAX {
-            return cannot(format!("a scenario may make at most {VOLUMES_MAX} volumes on a real driver"));
+            return cannot(format!(
+                "a scenario may make at most {VOLUMES_MAX} volumes on a real driver"
+            ));
         }
         if spec.migrated || spec.filesystem_size != spec.size {
-            return cannot("a real driver cannot make a volume that is migrated or half expanded".to_owned());
+            return cannot(
+                "a real driver cannot make a volume that is migrated or half expanded".to_owned(),
+            );
         }
-        let fs_type = self.site.config.fs_types.first().filter(|_| spec.volume_mode != VolumeMode::Block);
+        let fs_type =
+            self.site.config.fs_types.first().filter(|_| spec.volume_mode != VolumeMode::Block);
         let kind = Kind {
             volume_mode: spec.volume_mode,
             access_mode: spec.access_mode,
@@ -93,6 +116,9 @@ impl Driver for RemoteDriver {
             gauge: None,
             truth: TrueSizes { backend, ..TrueSizes::default() },
             streaks: BTreeMap::new(),
+            second_growth: self.second_growth,
+            stall: None,
+            gaps: BTreeSet::new(),
         });
         assert_eq!(pushed, id, "volume ids are handed out in order");
         as_status(made).map(|()| size)
@@ -118,7 +144,7 @@ impl Tracked {
         let client = self.volume.site.client.clone();
         let streak = self.streaks.remove(&call.rpc).filter(|streak| streak.call == *call);
         match streak {
-            Some(known) if known.is_settled(client.brief()) || client.stopped().is_some() => {
+            Some(known) if known.is_settled(client.brief()) || self.stall.is_some() => {
                 return self.streaks.entry(call.rpc).or_insert(known).result.clone();
             }
             Some(Streak { result: Err(_), count, .. }) => {
@@ -127,16 +153,26 @@ impl Tracked {
             }
             _ => {}
         }
-        let result = as_status(self.send(call).await);
+        let (since, answer) = (std::time::Instant::now(), self.send(call).await);
+        if let Err(stall) = &answer {
+            self.stall.get_or_insert_with(|| stall.why.clone());
+        }
+        if self.attached.len().max(self.staged.len()) > 1 {
+            self.gaps.insert("a second node: the driver's one node stood in for all");
+        }
+        let result = as_status(answer);
         let streak = match streak {
-            Some(same) if same.result.as_ref().map_err(|e| e.code) == result.as_ref().map_err(|e| e.code) => {
+            Some(same)
+                if same.result.as_ref().map_err(|e| e.code)
+                    == result.as_ref().map_err(|e| e.code) =>
+            {
                 Streak { count: same.count + 1, ..same }
             }
             _ => {
                 if result.is_ok() {
                     self.streaks.clear();
                 }
-                Streak { call: *call, result: result.clone(), count: 1, since: std::time::Instant::now() }
+                Streak { call: *call, result: result.clone(), count: 1, since }
             }
         };
         self.streaks.insert(call.rpc, streak);
@@ -151,7 +187,9 @@ impl Tracked {
             nodes.is_empty()
         };
         let placed = match (call.rpc, &target) {
-            (Rpc::ControllerExpandVolume, _) => return self.expand(Side::Controller, call, None).await,
+            (Rpc::ControllerExpandVolume, _) => {
+                return self.expand(Side::Controller, call, None).await;
+            }
             (Rpc::NodeExpandVolume, _) => {
                 let path = target.unwrap_or_else(|| volume.usual_paths().staging);
                 return self.expand(Side::Node, call, Some(path)).await;
@@ -164,10 +202,16 @@ impl Tracked {
                 self.staged.insert(call.node);
                 volume.stage(&volume.usual_paths().staging, patience).await?
             }
-            (Rpc::NodePublishVolume, Some(path)) => volume.publish(path, call.read_only, patience).await?,
+            (Rpc::NodePublishVolume, Some(path)) => {
+                volume.publish(path, call.read_only, patience).await?
+            }
             (Rpc::NodeUnpublishVolume, Some(path)) => volume.unpublish(path, patience).await?,
-            (Rpc::NodeUnstageVolume, _) if is_last(&mut self.staged) => volume.unstage(patience).await?,
-            (Rpc::ControllerUnpublishVolume, _) if is_last(&mut self.attached) => volume.detach(patience).await?,
+            (Rpc::NodeUnstageVolume, _) if is_last(&mut self.staged) => {
+                volume.unstage(patience).await?
+            }
+            (Rpc::ControllerUnpublishVolume, _) if is_last(&mut self.attached) => {
+                volume.detach(patience).await?
+            }
             _ => Ok(()),
         };
         if placed.is_ok() && target.is_some() {
@@ -180,13 +224,16 @@ impl Tracked {
         let (volume, site) = (&self.volume, self.volume.site.clone());
         let mut request = volume.expansion(side, call.required);
         request.volume_path = path.unwrap_or_default();
-        let answer = volume.caller.expand(&request, Patience::Full).await?;
+        let grows = self.sizes.last().is_some_and(|size| call.required > *size);
+        let patience =
+            if grows && self.sizes.len() > 1 { self.second_growth } else { Patience::Full };
+        let answer = volume.caller.expand(&request, patience).await?;
         let Ok(reply) = answer else { return Ok(answer) };
         if side == Side::Controller {
             let look = async || volume.backend_size().await;
             let caught_up = |size: &Option<Bytes>| size.is_none_or(|size| size >= reply.capacity);
             self.truth.backend = site.client.watch(Wait::Listing, look, caught_up).await;
-            if self.sizes.last().is_some_and(|size| call.required > *size) {
+            if grows {
                 self.truth.ordered = call.required.min(reply.capacity).max(self.truth.ordered);
             }
             self.sizes.insert(reply.capacity.max(volume.size()));
@@ -195,7 +242,14 @@ impl Tracked {
             self.truth.backend = volume.backend_size().await.filter(|size| *size != volume.size());
         }
         self.sizes.insert(call.required.max(volume.size()));
-        self.measure_filesystem((!reply.node_expansion_required).then_some(call.required)).await;
+        let is_last_step = !reply.node_expansion_required;
+        self.measure_filesystem(is_last_step.then_some(call.required)).await;
+        if is_last_step && self.truth.filesystem.is_none() {
+            self.gaps.insert("capacity-is-real for the filesystem, whose size nothing shows");
+            if self.truth.backend.is_none() {
+                self.gaps.insert("capacity-is-real for the backend, whose size nothing shows");
+            }
+        }
         Ok(answer)
     }
 
@@ -205,12 +259,16 @@ impl Tracked {
         let first = self.volume.readings().await;
         if self.gauge.is_none() {
             let gauges = self.sizes.iter().map(|size| Gauge::new(*size, first.clone()));
-            self.gauge = <[Gauge; 1]>::try_from(gauges.filter(Gauge::fits).collect::<Vec<_>>()).ok().map(|[only]| only);
+            self.gauge = <[Gauge; 1]>::try_from(gauges.filter(Gauge::fits).collect::<Vec<_>>())
+                .ok()
+                .map(|[only]| only);
         }
         self.truth.filesystem = None;
         let Some(gauge) = self.gauge.as_ref().filter(|_| !first.is_empty()) else { return };
         let mut readings = first;
-        if let Some(due) = due.filter(|due| matches!(gauge.judge(&readings, *due), Growth::FellShort(_))) {
+        if let Some(due) =
+            due.filter(|due| matches!(gauge.judge(&readings, *due), Growth::FellShort(_)))
+        {
             self.volume.growth(gauge, due).await;
             readings = self.volume.readings().await;
         }

@@ -129,10 +129,10 @@ impl Gauge {
     }
 
     pub fn size(&self) -> Bytes {
-self.size
-}
+        self.size
+    }
 
-/// Whether any source showed about the volume's size.
+    /// Whether any source showed about the volume's size.
     pub fn fits(&self) -> bool {
         self.before.iter().any(|reading| READING_OF_SIZE.contains(&self.share(reading)))
     }

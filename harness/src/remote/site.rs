@@ -39,7 +39,7 @@ pub(crate) struct Site {
     volumes_made: Cell<u32>,
 
     leftovers: RefCell<Vec<String>>,
-executor: Executor,
+    executor: Executor,
 }
 
 struct Executor(Option<Runtime>);
@@ -50,22 +50,22 @@ pub(super) struct Folders(RefCell<Vec<PathBuf>>);
 
 impl Site {
     /// Asks the driver about itself, and returns those calls too. If it cannot be tested, the
-/// client is stopped with the reason.
-pub fn open(target: Target) -> Result<(Rc<Self>, Vec<CallRecord>), Error> {
-let mut site = Self::prepare(target)?;
-let caller = Caller::new(site.client.clone());
-match site.block_on(Plugin::discover(&caller, site.node_is_apart)) {
-Ok(plugin) => site.plugin = plugin,
-Err(why) => site.client.stop(why),
-}
-Ok((Rc::new(site), caller.log()))
-}
+    /// client is stopped with the reason.
+    pub fn open(target: Target) -> Result<(Rc<Self>, Vec<CallRecord>), Error> {
+        let mut site = Self::prepare(target)?;
+        let caller = Caller::new(site.client.clone());
+        match site.block_on(Plugin::discover(&caller, site.node_is_apart)) {
+            Ok(plugin) => site.plugin = plugin,
+            Err(why) => site.client.stop(why),
+        }
+        Ok((Rc::new(site), caller.log()))
+    }
 
-pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
-self.executor.0.as_ref().expect("it is taken only when dropped").block_on(work)
-}
+    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        self.executor.0.as_ref().expect("it is taken only when dropped").block_on(work)
+    }
 
-fn prepare(target: Target) -> Result<Self, Error> {
+    fn prepare(target: Target) -> Result<Self, Error> {
         let Target { endpoint, node_endpoint, config } = target;
         let random = getrandom::u64().map_err(Error::could_not_run)?;
         let name = format!("resizelab-{:06x}", random >> 40);
@@ -80,10 +80,11 @@ fn prepare(target: Target) -> Result<Self, Error> {
         let root = std::path::absolute(mount_dir.join(&name)).map_err(|cause| unusable(&cause))?;
         root.to_str().ok_or_else(|| unusable(&"CSI takes only paths in UTF-8"))?;
 
-        let runtime = Builder::new_current_thread().enable_all().build().map_err(Error::could_not_run)?;
-let handle = runtime.handle().clone();
-let _entered = handle.enter();
-let controller = Link::to(&endpoint)?;
+        let runtime =
+            Builder::new_current_thread().enable_all().build().map_err(Error::could_not_run)?;
+        let handle = runtime.handle().clone();
+        let _entered = handle.enter();
+        let controller = Link::to(&endpoint)?;
         let apart = node_endpoint.filter(|node| *node != endpoint);
         let node = apart.as_ref().map_or(Ok(controller.clone()), Link::to)?;
         let values = config.all_secrets().map(|(_, value)| value.as_str());
@@ -103,7 +104,8 @@ let controller = Link::to(&endpoint)?;
             folders,
             volumes_made: Cell::new(0),
 
-            leftovers: RefCell::default(), executor: Executor(Some(runtime)),
+            leftovers: RefCell::default(),
+            executor: Executor(Some(runtime)),
         })
     }
 
@@ -122,6 +124,10 @@ let controller = Link::to(&endpoint)?;
         if !self.folders.remove() && self.root.exists() {
             self.leave(format!("the folder {}, which is not empty", self.root.display()));
         }
+        self.take_leftovers()
+    }
+
+    pub fn take_leftovers(&self) -> Vec<String> {
         self.leftovers.take()
     }
 }

@@ -12,33 +12,51 @@ fn copy_fixtures(lab: &Lab) {
 
 #[test]
 fn a_version_1_config_has_its_effect() {
-    let (lab, _running) = Lab::with_driver("needsSecrets: both", "{topology: true, unknownVolume: INTERNAL}");
+    let (lab, _running) =
+        Lab::with_driver("needsSecrets: both", "{topology: true, unknownVolume: INTERNAL}");
     copy_fixtures(&lab);
     let ran = lab.conform(&lab.read("config-v1.yaml"), "");
-    assert_eq!((ran.status, &ran.json()["result"]), (0, &"partial".into()), "{:?}", ran.with("fail"));
-    let parameters = json!({"encrypted": "true", "pool": "tests", "replicas": "3", "tier": "fast", "zone": "a"});
+    assert_eq!(
+        (ran.status, &ran.json()["result"]),
+        (0, &"partial".into()),
+        "{:?}",
+        ran.with("fail")
+    );
+    let parameters =
+        json!({"encrypted": "true", "pool": "tests", "replicas": "3", "tier": "fast", "zone": "a"});
     assert_eq!(ran.json()["configuration"]["parameters"], parameters);
     assert!(ran.check("CTL-1")["message"].as_str().unwrap().contains("from 2Gi to 2560Mi"));
     assert_eq!(ran.with("warn"), ["CTL-9"]);
     assert!(ran.check("CTL-9")["accepted"].as_str().unwrap().starts_with("The backend"));
-    assert_eq!((&ran.check("LIM-2")["skipped"], &ran.check("NOD-7")["skipped"]), (&json!("filtered"), &json!("notConfigured")));
+    assert_eq!(
+        (&ran.check("LIM-2")["skipped"], &ran.check("NOD-7")["skipped"]),
+        (&json!("filtered"), &json!("notConfigured"))
+    );
     for id in ["SEC-1", "SEC-2", "CTL-12", "CTL-6"] {
         assert_eq!(ran.verdict(id), "pass", "{id}");
     }
     let measured = ran.check("K-15").to_string();
-    assert!(["ReadWriteOnce ext4", "ReadWriteOnce xfs", "ReadWriteMany ext4"].iter().all(|kind| measured.contains(kind)));
+    assert!(
+        ["ReadWriteOnce ext4", "ReadWriteOnce xfs", "ReadWriteMany ext4"]
+            .iter()
+            .all(|kind| measured.contains(kind))
+    );
     assert!(!ran.stdout.contains("marker-") && !ran.stdout.contains("noatime"));
     lab.assert_clean();
 }
 
 #[test]
 fn an_e2e_manifest_is_a_config_by_itself() {
-    let (lab, _running) = Lab::with_driver("{mode: none, refuseAttached: FAILED_PRECONDITION}", "{}");
+    let (lab, _running) =
+        Lab::with_driver("{mode: none, refuseAttached: FAILED_PRECONDITION}", "{}");
     copy_fixtures(&lab);
     let ran = lab.conform(&lab.read("test-driver.yaml"), "");
     let shown = &ran.json()["configuration"];
     assert_eq!((&shown["startSize"], &shown["mode"]), (&json!("5Gi"), &json!("offline")));
-    assert_eq!((&shown["fsTypes"], &shown["parameters"]), (&json!(["xfs", "ext4"]), &json!({"zone": "a"})));
+    assert_eq!(
+        (&shown["fsTypes"], &shown["parameters"]),
+        (&json!(["xfs", "ext4"]), &json!({"zone": "a"}))
+    );
     assert_eq!((ran.status, ran.verdict("CAP-5")), (0, "pass".to_owned()));
 }
 
@@ -55,11 +73,15 @@ fn a_config_as_people_save_it_gives_the_same_run() {
 #[test]
 fn a_bad_config_is_refused_with_its_cause_and_without_its_secrets() {
     let deep = format!("parameters: {}{}", "[".repeat(5000), "]".repeat(5000));
-    let aliases = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(",")));
+    let aliases =
+        (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(",")));
     let bomb = format!("a0: &a0 [x]\n{}", aliases.collect::<String>());
     let huge = "# padding\n".repeat(500_000);
     let cases = [
-        ("version: 2\nnewKey: 1", "version 2, and this resizelab reads version 1: use a newer release"),
+        (
+            "version: 2\nnewKey: 1",
+            "version 2, and this resizelab reads version 1: use a newer release",
+        ),
         ("\nstartsize: 1Gi", "config.yaml:2:1: unknown key `startsize`; did you mean `startSize`?"),
         ("step: 1GB", "config.yaml:1:7"),
         ("step: 0", "step must be above 0"),
@@ -91,7 +113,10 @@ fn a_filter_makes_the_result_partial_and_hides_no_rule() {
     let (lab, _running) = Lab::with_driver("{}", "noRange: never");
     let (all, filtered) = (lab.conform(QUICK, ""), lab.conform(QUICK, "--skip ctl-8"));
     assert_eq!((all.status, filtered.status), (1, 0));
-    assert_eq!((filtered.checks().len(), &filtered.json()["result"]), (all.checks().len(), &json!("partial")));
+    assert_eq!(
+        (filtered.checks().len(), &filtered.json()["result"]),
+        (all.checks().len(), &json!("partial"))
+    );
 }
 
 #[test]

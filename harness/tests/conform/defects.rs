@@ -52,7 +52,8 @@ fn defects_that_show_in_replies_are_caught_without_a_second_source() {
 fn growth_that_nothing_shows_is_never_a_pass() {
     for stats in ["none", "hostDisk"] {
         for flaw in ["null", "nodeDoesNothing"] {
-            let (lab, _running) = Lab::with_driver("{}", &format!("{{stats: {stats}, flaw: {flaw}}}"));
+            let (lab, _running) =
+                Lab::with_driver("{}", &format!("{{stats: {stats}, flaw: {flaw}}}"));
             let ran = lab.conform("tooLargeSize: 1Pi", "");
             assert_eq!((ran.verdict("K-15").as_str(), ran.status), ("inconclusive", 0));
             assert_eq!(ran.json()["result"], "partial");
@@ -73,7 +74,12 @@ fn a_broken_kubernetes_rule_leaves_the_spec_set_whole() {
 
 #[test]
 fn the_incidents_also_show_in_the_scenarios_that_provoke_them() {
-    let cases = [("refuses-repeat", "K-20"), ("zero-on-repeat", "K-22"), ("no-node-flag-on-repeat", "K-21"), ("device-not-rescanned", "K-17")];
+    let cases = [
+        ("refuses-repeat", "K-20"),
+        ("zero-on-repeat", "K-22"),
+        ("no-node-flag-on-repeat", "K-21"),
+        ("device-not-rescanned", "K-17"),
+    ];
     for (defect, scenario) in cases {
         let ran = Lab::new().run(&format!("conform --defect {defect} --format json"));
         assert_eq!(ran.verdict(scenario), "fail", "{defect}");
@@ -87,7 +93,11 @@ fn two_endpoints_must_agree() {
     let _controller = lab.serve("csi.sock", backend.clone(), yaml("{}"));
     let _same = lab.serve("same.sock", backend.clone(), yaml("{}"));
     let _other = lab.serve("other.sock", backend, yaml("topology: true"));
-    assert_eq!(lab.conform("", "--only CAP --skip CAP-3,CAP-4,CAP-5 --node-endpoint same.sock").verdict("CAP-6"), "pass");
+    assert_eq!(
+        lab.conform("", "--only CAP --skip CAP-3,CAP-4,CAP-5 --node-endpoint same.sock")
+            .verdict("CAP-6"),
+        "pass"
+    );
     assert_eq!(lab.conform("", "--only CAP-6 --node-endpoint other.sock").verdict("CAP-6"), "fail");
 }
 
@@ -103,7 +113,8 @@ fn the_code_for_a_filesystem_in_use_is_judged_only_if_the_config_says_why() {
 fn what_the_spec_only_recommends_only_warns() {
     let wire = "{smaller: INVALID_ARGUMENT, noCapability: INVALID_ARGUMENT, pathMax: 999, \
         negativeSize: never, otherAccessType: never}";
-    let (lab, _running) = Lab::with_driver("{roundUpTo: 1Mi, growthTakes: 20ms, refuseBusy: INTERNAL}", wire);
+    let (lab, _running) =
+        Lab::with_driver("{roundUpTo: 1Mi, growthTakes: 20ms, refuseBusy: INTERNAL}", wire);
     let ran = lab.conform(QUICK, "");
     assert_eq!(ran.status, 0, "{:?}", ran.with("fail"));
     for id in ["CTL-3", "CTL-10", "CTL-13", "LIM-2", "CON-1", "K-1", "K-13"] {

@@ -28,8 +28,14 @@ impl Drop for Killed {
 
 fn csi_sanity(lab: &Lab) -> Ran {
     let flag = |name: &str, path: &str| format!("--csi.{name}={}", lab.path(path).display());
-    let paths = [flag("endpoint", "csi.sock"), flag("mountdir", "mount"), flag("stagingdir", "stage")];
-    program("RESIZELAB_CSI_SANITY").args(paths).args(["--ginkgo.no-color", "--ginkgo.seed=1"]).output().unwrap().into()
+    let paths =
+        [flag("endpoint", "csi.sock"), flag("mountdir", "mount"), flag("stagingdir", "stage")];
+    program("RESIZELAB_CSI_SANITY")
+        .args(paths)
+        .args(["--ginkgo.no-color", "--ginkgo.seed=1"])
+        .output()
+        .unwrap()
+        .into()
 }
 
 #[test]
@@ -47,21 +53,41 @@ fn grpcurl_finds_the_services_by_reflection() {
     let call = |method: &str, body: &str| {
         let mut grpcurl = program("RESIZELAB_GRPCURL");
         grpcurl.args(["-plaintext", "-authority", "localhost", "-d", body]);
-        let ran = Ran::from(grpcurl.arg(format!("unix://{}", lab.path("csi.sock").display())).arg(method).output().unwrap());
+        let ran = Ran::from(
+            grpcurl
+                .arg(format!("unix://{}", lab.path("csi.sock").display()))
+                .arg(method)
+                .output()
+                .unwrap(),
+        );
         ran.json()
     };
-    let made = call("csi.v1.Controller/CreateVolume", r#"{"name": "a", "volume_capabilities": [{"mount": {}}]}"#);
-    let request = format!(r#"{{"volume_id": {}, "capacity_range": {{"required_bytes": 3000000000}}}}"#, made["volume"]["volumeId"]);
-    assert_eq!(call("csi.v1.Controller/ControllerExpandVolume", &request)["capacityBytes"], "3000000000");
+    let made = call(
+        "csi.v1.Controller/CreateVolume",
+        r#"{"name": "a", "volume_capabilities": [{"mount": {}}]}"#,
+    );
+    let request = format!(
+        r#"{{"volume_id": {}, "capacity_range": {{"required_bytes": 3000000000}}}}"#,
+        made["volume"]["volumeId"]
+    );
+    assert_eq!(
+        call("csi.v1.Controller/ControllerExpandVolume", &request)["capacityBytes"],
+        "3000000000"
+    );
 }
 
 #[test]
 #[ignore = "needs RESIZELAB_MOCK_DRIVER"]
 fn the_mock_driver_of_csi_test_ignores_the_limit_and_is_otherwise_lawful() {
-    for flags in ["--node-expand-required", "--node-expand-required --disable-online-expansion", "--disable-attach"] {
+    for flags in [
+        "--node-expand-required",
+        "--node-expand-required --disable-online-expansion",
+        "--disable-attach",
+    ] {
         let lab = Lab::new();
         let mut mock = program("RESIZELAB_MOCK_DRIVER");
-        let _mock = Killed::start(mock.env("CSI_ENDPOINT", lab.path("csi.sock")).args(flags.split(' ')));
+        let _mock =
+            Killed::start(mock.env("CSI_ENDPOINT", lab.path("csi.sock")).args(flags.split(' ')));
         let ran = lab.conform("{retryFor: 6s, tooLargeSize: none}", "");
         assert_eq!(ran.with("fail"), ["RNG-5"], "{flags}");
         assert_eq!((ran.verdict("CTL-3"), ran.verdict("K-20")), ("warn".into(), "pass".into()));
@@ -74,7 +100,9 @@ fn the_mock_driver_of_csi_test_ignores_the_limit_and_is_otherwise_lawful() {
 fn the_host_path_driver_keeps_data_and_shows_only_the_host_s_disk() {
     let lab = Lab::new();
     let mut hostpath = program("RESIZELAB_HOSTPATH");
-    hostpath.arg(format!("--endpoint=unix://{}", lab.path("csi.sock").display())).arg("--nodeid=node-1");
+    hostpath
+        .arg(format!("--endpoint=unix://{}", lab.path("csi.sock").display()))
+        .arg("--nodeid=node-1");
     let _hostpath = Killed::start(hostpath.arg("--statedir").arg(lab.path("state")));
     let ran = lab.conform("{retryFor: 6s, tooLargeSize: 2Ti, volumeModes: [Filesystem]}", "");
     assert_eq!(ran.with("fail"), ["RNG-5"]);
@@ -88,7 +116,13 @@ fn the_published_catch_rates_are_as_measured() {
     let mut counts = [0; 3];
     let mut rows = String::new();
     for defect in Defect::all() {
-        let serve = |lab: &Lab| lab.serve("csi.sock", Arc::new(Standalone::from(defect.driver.behaviour())), defect.wire.clone());
+        let serve = |lab: &Lab| {
+            lab.serve(
+                "csi.sock",
+                Arc::new(Standalone::from(defect.driver.behaviour())),
+                defect.wire.clone(),
+            )
+        };
         let finds = |ran: Ran| ["fail", "warn"].contains(&ran.verdict(&defect.rule).as_str());
         let (ours, theirs) = (Lab::new(), Lab::new());
         let _running = (serve(&ours), serve(&theirs));
@@ -99,13 +133,24 @@ fn the_published_catch_rates_are_as_measured() {
         ];
         counts = std::array::from_fn(|tool| counts[tool] + usize::from(caught[tool]));
         let marks = caught.map(|caught| if caught { "caught" } else { "-" }).join(" | ");
-        let incident = defect.incident.as_ref().map(|url| format!(" ([incident]({url}))")).unwrap_or_default();
-        rows += &format!("| `{}` | {}{incident} | {} | {marks} |\n", defect.name, defect.summary, defect.rule);
+        let incident =
+            defect.incident.as_ref().map(|url| format!(" ([incident]({url}))")).unwrap_or_default();
+        rows += &format!(
+            "| `{}` | {}{incident} | {} | {marks} |\n",
+            defect.name, defect.summary, defect.rule
+        );
     }
     let path = "reports/published/catch-rate.md";
     let page = std::fs::read_to_string(crate::support::repository(path)).unwrap();
     let totals = counts.map(|count| format!("**{count} of {}**", Defect::all().len())).join(" | ");
-    let heading = "| Defect | What the driver does | Rule | `conform` | `conform`, no config | csi-sanity |";
+    let heading =
+        "| Defect | What the driver does | Rule | `conform` | `conform`, no config | csi-sanity |";
     let introduction = page.split("| Defect |").next().unwrap();
-    assert_up_to_date(path, &format!("{introduction}{heading}\n|{}\n| **All** | | | {totals} |\n{rows}", " --- |".repeat(6)));
+    assert_up_to_date(
+        path,
+        &format!(
+            "{introduction}{heading}\n|{}\n| **All** | | | {totals} |\n{rows}",
+            " --- |".repeat(6)
+        ),
+    );
 }

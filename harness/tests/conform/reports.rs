@@ -5,20 +5,26 @@ use serde_json::Value;
 
 use crate::support::{Lab, assert_up_to_date, repository, yaml};
 
-const ALL_FORMATS: &str = "--report r.html --report r.md --report r.xml --report r.json --report r.yaml";
+const ALL_FORMATS: &str =
+    "--report r.html --report r.md --report r.xml --report r.json --report r.yaml";
 
 #[test]
 fn a_driver_s_text_stays_text_and_secrets_appear_nowhere() {
     let name = "name: \"<b>\\e[31m|evil\"";
     let (lab, _running) = Lab::with_driver(name, "{flaw: leaksSecrets, unknownVolume: INTERNAL}");
     lab.write("config.yaml", "retryFor: 1s\nsecrets: {default: {password: 'marker\"secret\\7f3a'}}\nparameters: {again: 'marker\"secret\\7f3a'}");
-    let mut command = lab.command(&format!("conform --endpoint csi.sock --config config.yaml {ALL_FORMATS}"));
+    let mut command =
+        lab.command(&format!("conform --endpoint csi.sock --config config.yaml {ALL_FORMATS}"));
     let ran: crate::support::Ran = command.output().unwrap().into();
-    let files = ["html", "md", "xml", "json", "yaml"].map(|extension| (extension, lab.read(&format!("r.{extension}"))));
+    let files = ["html", "md", "xml", "json", "yaml"]
+        .map(|extension| (extension, lab.read(&format!("r.{extension}"))));
     for (format, text) in files.iter().cloned().chain([("terminal", ran.stdout + &ran.stderr)]) {
         assert!(text.contains("alert(1)"), "{format} has lost the message");
         assert!(!text.contains("7f3a") || !text.contains("secret\\"), "{format} has the secret");
-        assert!(!text.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{format} has a control character");
+        assert!(
+            !text.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']),
+            "{format} has a control character"
+        );
         if ["html", "md", "xml"].contains(&format) {
             assert!(!text.contains("<script") && !text.contains("<b>\\"), "{format} has markup");
         }
@@ -33,7 +39,10 @@ fn a_driver_s_text_stays_text_and_secrets_appear_nowhere() {
 fn a_saved_report_renders_as_the_run_did() {
     let (first, second) = (Lab::new(), Lab::new());
     let ran = first.run(&format!("conform --profile azure-disk-offline {ALL_FORMATS}"));
-    let utf16: Vec<u8> = format!("\u{feff}{}", first.read("r.json")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{}", first.read("r.json"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     second.write("saved.json", utf16);
     let again = second.run(&format!("report saved.json {ALL_FORMATS}"));
     assert_eq!((again.status, again.stdout), (0, ran.stdout));
@@ -43,7 +52,9 @@ fn a_saved_report_renders_as_the_run_did() {
     let page = first.read("r.html");
     assert_eq!(page.matches("<svg").count(), 7);
     assert!(!["src=", "href=", "url(", "@import"].iter().any(|link| page.contains(link)));
-    assert!(first.read("r.xml").contains("<failure message=\"fail: a published volume got INTERNAL"));
+    assert!(
+        first.read("r.xml").contains("<failure message=\"fail: a published volume got INTERNAL")
+    );
 }
 
 #[test]
@@ -66,7 +77,10 @@ fn what_is_no_report_is_refused_with_the_cause() {
         (r#"{"formatVersion": 1, "kind": "conform"}"#.to_owned(), "damaged"),
         (r#"{"kind": "Pod"}"#.to_owned(), "no formatVersion"),
         ("formatVersion: 1".to_owned(), "not JSON"),
-        (format!(r#"{{"formatVersion": 1, "a": {}{}}}"#, "[".repeat(99_999), "]".repeat(99_999)), "recursion limit"),
+        (
+            format!(r#"{{"formatVersion": 1, "a": {}{}}}"#, "[".repeat(99_999), "]".repeat(99_999)),
+            "recursion limit",
+        ),
         (" ".repeat(65 << 20), "larger than 64 MiB"),
     ];
     for (content, cause) in cases {
@@ -80,30 +94,57 @@ fn what_is_no_report_is_refused_with_the_cause() {
 #[test]
 fn the_published_reports_of_the_profiles_have_today_s_verdicts() {
     let verdicts = |report: &Value| -> Vec<String> {
-        report["checks"].as_array().unwrap().iter().map(|c| format!("{} {}", c["id"], c["verdict"])).collect()
+        report["checks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|c| format!("{} {}", c["id"], c["verdict"]))
+            .collect()
     };
     for profile in Profile::ALL {
-        let saved = std::fs::read(repository(&format!("reports/published/models/{profile}.json"))).unwrap();
+        let saved =
+            std::fs::read(repository(&format!("reports/published/models/{profile}.json"))).unwrap();
         let published: Value = serde_json::from_slice(&saved).unwrap();
         let today = Lab::new().run(&format!("conform --profile {profile} --format json")).json();
-        assert_eq!(verdicts(&published), verdicts(&today), "{profile}: run reports/published/update.sh");
+        assert_eq!(
+            verdicts(&published),
+            verdicts(&today),
+            "{profile}: run reports/published/update.sh"
+        );
         assert!(published["model"].is_string());
     }
 }
 
 #[test]
 fn the_page_of_rules_lists_each_as_it_is_judged() {
-    let rules: Vec<Value> = yaml(&std::fs::read_to_string(repository("harness/src/conform/rules.yaml")).unwrap());
+    let rules: Vec<Value> =
+        yaml(&std::fs::read_to_string(repository("harness/src/conform/rules.yaml")).unwrap());
     let table = |kubernetes: bool| {
         let of_set = rules.iter().filter(|rule| rule.get("section").is_none() == kubernetes);
-        let keys: &[&str] = if kubernetes { &["id", "level", "rule", "test"] } else { &["id", "level", "section", "rule", "test"] };
-        let row = |rule: &Value| keys.iter().map(|key| rule[key].as_str().unwrap()).collect::<Vec<_>>().join(" | ");
-        let heading = if kubernetes { "Id | Level | Rule | Test" } else { "Id | Level | Spec section | Rule | Test" };
-        let lines = [heading.to_owned(), vec!["---"; keys.len()].join(" | ")].into_iter().chain(of_set.map(row));
+        let keys: &[&str] = if kubernetes {
+            &["id", "level", "rule", "test"]
+        } else {
+            &["id", "level", "section", "rule", "test"]
+        };
+        let row = |rule: &Value| {
+            keys.iter().map(|key| rule[key].as_str().unwrap()).collect::<Vec<_>>().join(" | ")
+        };
+        let heading = if kubernetes {
+            "Id | Level | Rule | Test"
+        } else {
+            "Id | Level | Spec section | Rule | Test"
+        };
+        let lines = [heading.to_owned(), vec!["---"; keys.len()].join(" | ")]
+            .into_iter()
+            .chain(of_set.map(row));
         lines.map(|line| format!("| {line} |\n")).collect::<String>()
     };
     let page = std::fs::read_to_string(repository("docs/conformance-rules.md")).unwrap();
     let introduction = page.split("## The spec's rules").next().unwrap();
-    let expected = format!("{introduction}## The spec's rules\n\n{}\n## Kubernetes' rules\n\n{}", table(false), table(true));
+    let expected = format!(
+        "{introduction}## The spec's rules\n\n{}\n## Kubernetes' rules\n\n{}",
+        table(false),
+        table(true)
+    );
     assert_up_to_date("docs/conformance-rules.md", &expected);
 }

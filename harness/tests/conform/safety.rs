@@ -53,7 +53,9 @@ impl Backend for Troubled {
                 self.announce();
                 Answer { takes: Duration::from_mins(60), ..self.inner.handle_call(call).await }
             }
-            Trouble::Refuses(rpc, code) if rpc == call.rpc => Err(Status::new(code, Refusal::Unknown, "no")).into(),
+            Trouble::Refuses(rpc, code) if rpc == call.rpc => {
+                Err(Status::new(code, Refusal::Unknown, "no")).into()
+            }
             _ => self.inner.handle_call(call).await,
         }
     }
@@ -102,14 +104,18 @@ fn a_call_that_hangs_ends_the_run_and_its_work_is_undone() {
         let (lab, _running, _) = troubled(Trouble::Hangs(rpc));
         let ran = lab.conform("{timeout: 1s, retryFor: 1s}", "");
         assert_partial(&ran, &format!("{rpc} gave no answer"));
-        assert_eq!((ran.verdict("CAP-7"), ran.verdict("K-15")), ("pass".into(), "inconclusive".into()));
+        assert_eq!(
+            (ran.verdict("CAP-7"), ran.verdict("K-15")),
+            ("pass".into(), "inconclusive".into())
+        );
         lab.assert_clean();
     }
 }
 
 #[test]
 fn an_interrupt_removes_what_is_published_or_still_being_made() {
-    let cases = [(Trouble::Hangs(Rpc::NodeExpandVolume), Signal::INT), (Trouble::SlowCreate, Signal::TERM)];
+    let cases =
+        [(Trouble::Hangs(Rpc::NodeExpandVolume), Signal::INT), (Trouble::SlowCreate, Signal::TERM)];
     for (trouble, signal) in cases {
         let (lab, _running, has_reached) = troubled(trouble);
         let child = start(&lab);
@@ -138,7 +144,8 @@ fn a_volume_that_cannot_be_unpublished_is_listed_and_its_data_kept() {
     let (lab, _running, _) = troubled(Trouble::Refuses(Rpc::NodeUnpublishVolume, Code::Internal));
     let ran = lab.conform(QUICK, "--only K-16");
     let leftover = ran.json()["leftovers"][0].as_str().unwrap().to_owned();
-    let target = leftover.split("published at ").nth(1).and_then(|rest| rest.split(')').next()).unwrap();
+    let target =
+        leftover.split("published at ").nth(1).and_then(|rest| rest.split(')').next()).unwrap();
     assert!(std::path::Path::new(target).join("resizelab-canary").exists());
 }
 
@@ -147,14 +154,20 @@ fn a_failed_mount_is_undone_and_verifies_nothing_about_the_node() {
     let (lab, _running, _) = troubled(Trouble::Refuses(Rpc::NodeStageVolume, Code::Internal));
     let ran = lab.conform(QUICK, "");
     assert_eq!((ran.with("fail"), &ran.json()["result"]), (vec![], &"partial".into()));
-    assert_eq!((ran.verdict("CTL-9"), ran.verdict("NOD-1")), ("pass".into(), "inconclusive".into()));
+    assert_eq!(
+        (ran.verdict("CTL-9"), ran.verdict("NOD-1")),
+        ("pass".into(), "inconclusive".into())
+    );
     lab.assert_clean();
 }
 
 #[test]
 fn a_run_that_expands_nothing_is_never_a_success() {
     let cases = [
-        ("{mode: none, controllerExpand: false, nodeExpand: false}", "does not advertise EXPAND_VOLUME"),
+        (
+            "{mode: none, controllerExpand: false, nodeExpand: false}",
+            "does not advertise EXPAND_VOLUME",
+        ),
         ("{refuseAll: INTERNAL}", "refused with INTERNAL"),
         ("{needsSecrets: controller}", "give `secrets`"),
         ("{maxSize: 1Mi}", "CreateVolume was refused"),
@@ -178,7 +191,8 @@ fn the_fake_driver_replaces_only_a_stale_socket_and_listens_only_on_loopback() {
     assert!(lab.run("driver --endpoint 0.0.0.0:0").stderr.contains("only on loopback"));
 
     drop(std::os::unix::net::UnixListener::bind(lab.path("stale.sock")).unwrap());
-    let mut driver = lab.command("driver --endpoint stale.sock --profile ceph-rbd").spawn().unwrap();
+    let mut driver =
+        lab.command("driver --endpoint stale.sock --profile ceph-rbd").spawn().unwrap();
     let ran = lab.run("conform --endpoint stale.sock --only CAP-7 --format json");
     kill_process(Pid::from_child(&driver), Signal::TERM).unwrap();
     assert!(driver.wait().unwrap().success() && !lab.path("stale.sock").exists());

@@ -74,7 +74,10 @@ impl Lab {
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_resizelab"));
-        command.current_dir(self.0.path()).env("TMPDIR", self.0.path()).args(arguments.split_whitespace());
+        command
+            .current_dir(self.0.path())
+            .env("TMPDIR", self.0.path())
+            .args(arguments.split_whitespace());
         command
     }
 
@@ -84,7 +87,9 @@ impl Lab {
 
     pub fn conform_command(&self, config: &str, more: &str) -> Command {
         self.write("config.yaml", config);
-        self.command(&format!("conform --endpoint csi.sock --config config.yaml --mount-dir mnt --format json {more}"))
+        self.command(&format!(
+            "conform --endpoint csi.sock --config config.yaml --mount-dir mnt --format json {more}"
+        ))
     }
 
     /// `conform` on `csi.sock`.
@@ -101,7 +106,11 @@ impl Lab {
             let mut grpc = tonic::client::Grpc::new(channel.unwrap());
             grpc.ready().await.unwrap();
             let (request, path) = (ListVolumesRequest::default(), "/csi.v1.Controller/ListVolumes");
-            let reply = grpc.unary(tonic::Request::new(request), path.parse().unwrap(), ProstCodec::default());
+            let reply = grpc.unary(
+                tonic::Request::new(request),
+                path.parse().unwrap(),
+                ProstCodec::default(),
+            );
             reply.await.unwrap().into_inner()
         });
         assert_eq!(listed.entries, []);

@@ -51,6 +51,7 @@ async fn after_refusal(t: &Trial<'_>, volume: &Volume, refused: &Refused) -> Ste
             "the volume was refused while published, and with {again} afterwards"
         )));
     }
+    t.subject.refuses_published.set(true);
     let seen = format!(
         "a published volume got {refused}, and the same request passed once it was unpublished"
     );

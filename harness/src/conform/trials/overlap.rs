@@ -9,7 +9,7 @@ use resizelab_sim::csi::{Code, Reply};
 use super::ranges::ready;
 use crate::conform::growing::on;
 use crate::conform::rules::Rule::*;
-use crate::conform::trial::{Halt, Step, Trial, only_if};
+use crate::conform::trial::{Halt, Step, Trial, granted, only_if};
 use crate::remote::{Patience, Side, Volume, Wait};
 
 const AT_ONCE: usize = 4;
@@ -75,14 +75,20 @@ pub async fn two_sizes(t: &Trial<'_>, steps: [i64; 2]) -> Step {
             tokio::time::sleep(delay).await;
         }
         let size = t.size_after(&volume, steps);
-        let answer = t.caller.expand(&request.with_range(size, Bytes::ZERO), Patience::Full).await;
-        answer.map(|answer| answer.ok().map(|_| size))
+        let once = Patience::Once(t.caller.client.timeout);
+        let answer = t.caller.expand(&request.with_range(size, Bytes::ZERO), once).await;
+        matches!(answer, Ok(Ok(_))).then_some(size)
     };
-    let sent = join_all(steps.into_iter().zip([Duration::ZERO, head_start]).map(send)).await;
-    let succeeded = sent.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let largest = succeeded.into_iter().flatten().max();
-    let largest = largest
-        .ok_or_else(|| Halt::Unsure("neither of two overlapping calls succeeded".to_owned()))?;
+    let succeeded = join_all(steps.into_iter().zip([Duration::ZERO, head_start]).map(send)).await;
+    let largest = match succeeded.into_iter().flatten().max() {
+        Some(largest) => largest,
+        // Only the first is seen through, since a cool-down may hold the second up for hours.
+        None => {
+            let first = request.with_range(t.size_after(&volume, steps[0]), Bytes::ZERO);
+            let retry = t.grow_until_it_works(Wait::Cancellation, &volume, &first).await;
+            granted("the retry after overlapping calls", retry)?.required
+        }
+    };
     let look = async || volume.backend_size().await.filter(|size| *size != volume.size());
     let size = match t
         .caller
