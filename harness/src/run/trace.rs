@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 /// A line is shown this often between two actions, and after that it is folded.
 const REPEATS_SHOWN: u32 = 2;
+const FOLD_MIN: usize = 5;
 const ENTRIES_MAX: usize = 5000;
 const CLAIMS_CHARTED: u32 = 4;
 const POINTS_MAX: usize = 500;
@@ -25,8 +26,10 @@ pub(crate) struct Trace {
     fold: Option<Fold>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Fold {
+    /// Its first entries, which are shown after all if no more follow.
+    held: Vec<Entry>,
     first: Instant,
     last: Instant,
     entries: u64,
@@ -68,24 +71,23 @@ impl Trace {
             } else {
                 self.seen.entry((entry.component.clone(), entry.text.clone())).or_default()
             };
+            if let Change::Event { count: count @ 2.., .. } = record.change {
+                entry.text += &format!(" (x{count})");
+            }
             if *seen < REPEATS_SHOWN {
                 *seen += 1;
-                if let Change::Event { count: count @ 2.., .. } = record.change {
-                    entry.text += &format!(" (x{count})");
-                }
                 self.push(entry);
                 continue;
             }
             let now = world.now();
-            let fold = self.fold.get_or_insert(Fold {
-                first: now,
-                last: now,
+            let fold = self.fold.get_or_insert(Fold { held: Vec::new(), first: now, last: now,
                 entries: 0,
                 expansion_calls: 0,
                 overflow,
             });
             (fold.last, fold.entries) = (now, fold.entries + 1);
             fold.expansion_calls += u64::from(is_expansion);
+            fold.held.extend(Some(entry).filter(|_| fold.entries <= FOLD_MIN as u64));
         }
         self.chart(world);
     }

@@ -10,9 +10,9 @@ use crate::{
     Change, ClaimId, Component, Config, Duration, Era, Instant, Row, Table, Task, VolumeId, Watched,
 };
 
-/// A step acts at the very moment of the write that it waited for, which no real user can. Its
-/// event takes at least this long, so that it does not overtake the usual reply to that write.
-const USER_REACTION: Duration = Duration::from_millis(12);
+/// The event of another client's write takes at least this long, as the resizer's recorded reactions
+/// do. So it overtakes the reply to an earlier patch only if a scenario makes replies slower.
+const OTHERS_EVENT_MIN: Duration = Duration::from_millis(12);
 
 #[derive(Clone, Debug)]
 pub(super) struct Informer {
@@ -264,5 +264,5 @@ fn watch_delay(watched: Watched, by: Component, cluster: &mut Cluster) -> Durati
         .iter()
         .any(|f| f.times.is_none() && f.matches(Component::Resizer, request));
     let delay = if refused { cluster.jitter(|_| RELIST) } else { cluster.latency(|t| t.watch) };
-    lag + if by == Component::User { delay.max(USER_REACTION) } else { delay }
+    lag + if by == Component::Resizer { delay } else { delay.max(OTHERS_EVENT_MIN) }
 }

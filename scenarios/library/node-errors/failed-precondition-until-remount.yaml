@@ -1,0 +1,36 @@
+# The states, sizes, calls and events are those of a recording of Kubernetes 1.34.3 (case 18).
+name: After FAILED_PRECONDITION the kubelet waits for the next mount
+symptom: NodeResizeError
+claims:
+  - {name: data, size: 1Gi}
+pods:
+  - {name: app, claim: data}
+steps:
+  - fault: {call: NodeExpandVolume, code: FAILED_PRECONDITION}
+  - resize: {claim: data, to: 2Gi}
+  - eventually: {claim: data, calls: {NodeExpandVolume: 1}}
+  - consistently: {claim: data, calls: {NodeExpandVolume: 1}, for: 100s}
+  - deletePod: app
+  - heal: all
+  - eventually: {claim: data, attached: false}
+  - createPod: {name: app, claim: data}
+  - eventually: {claim: data, request: 2Gi, capacity: 2Gi, allocated: 2Gi, status: none, conditions: []}
+  - wait: 1m
+  - history:
+      claim: data
+      states:
+        - {request: 2Gi, capacity: 1Gi, allocated: none, status: none, conditions: []}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: ControllerResizeInProgress, conditions: [Resizing]}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: NodeResizePending, conditions: [Resizing, FileSystemResizePending]}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: NodeResizeInProgress, conditions: [Resizing, FileSystemResizePending]}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: NodeResizeInProgress, conditions: [Resizing, FileSystemResizePending, NodeResizeError]}
+        - {request: 2Gi, capacity: 2Gi, allocated: 2Gi, status: none, conditions: []}
+  - expect:
+      claim: data
+      volumeCapacity: 2Gi
+      preResizeCapacity: none
+      backendSize: 2Gi
+      calls: {ControllerExpandVolume: 1, NodeExpandVolume: 2}
+      events: [ExternalExpanding, Resizing, FileSystemResizeRequired, SuccessfulAttachVolume, FileSystemResizeSuccessful]
+      noEvents: [VolumeResizeSuccessful, VolumeResizeFailed, FileSystemResizeFailed, FailedMount]
+  - expect: {pod: app, phase: Running}

@@ -1,0 +1,28 @@
+# The states, sizes, calls and events are those of a recording of Kubernetes 1.34.3 (case 01c).
+name: With the resizer's recovery gate off, only conditions show progress
+symptom: It finishes
+resizer: {recovery: false}
+claims:
+  - {name: data, size: 1Gi}
+pods:
+  - {name: app, claim: data}
+steps:
+  - resize: {claim: data, to: 2Gi}
+  - eventually: {claim: data, request: 2Gi, capacity: 2Gi, allocated: none, status: none, conditions: []}
+  - wait: 1m
+  - history:
+      claim: data
+      states:
+        - {request: 2Gi, capacity: 1Gi, allocated: none, status: none, conditions: []}
+        - {request: 2Gi, capacity: 1Gi, allocated: none, status: none, conditions: [Resizing]}
+        - {request: 2Gi, capacity: 1Gi, allocated: none, status: none, conditions: [FileSystemResizePending]}
+        - {request: 2Gi, capacity: 2Gi, allocated: none, status: none, conditions: []}
+  - expect:
+      claim: data
+      volumeCapacity: 2Gi
+      preResizeCapacity: none
+      backendSize: 2Gi
+      calls: {ControllerExpandVolume: 1, NodeExpandVolume: 1}
+      events: [ExternalExpanding, Resizing, FileSystemResizeRequired, FileSystemResizeSuccessful]
+      noEvents: [VolumeResizeSuccessful, VolumeResizeFailed, FileSystemResizeFailed, FailedMount]
+  - expect: {pod: app, phase: Running}

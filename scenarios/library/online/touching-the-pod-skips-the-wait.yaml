@@ -1,0 +1,31 @@
+# The states, sizes, calls and events are those of a recording of Kubernetes 1.34.3 (case 01b).
+name: Annotating the pod makes the kubelet expand at once
+symptom: It takes a minute or more
+claims:
+  - {name: data, size: 1Gi}
+pods:
+  - {name: app, claim: data}
+steps:
+  - resize: {claim: data, to: 2Gi}
+  - wait: 2s
+  - touchPod: app
+  - eventually: {claim: data, capacity: 2Gi, within: 1s}
+  - eventually: {claim: data, request: 2Gi, capacity: 2Gi, allocated: 2Gi, status: none, conditions: []}
+  - wait: 1m
+  - history:
+      claim: data
+      states:
+        - {request: 2Gi, capacity: 1Gi, allocated: none, status: none, conditions: []}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: ControllerResizeInProgress, conditions: [Resizing]}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: NodeResizePending, conditions: [Resizing, FileSystemResizePending]}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: NodeResizeInProgress, conditions: [Resizing, FileSystemResizePending]}
+        - {request: 2Gi, capacity: 2Gi, allocated: 2Gi, status: none, conditions: []}
+  - expect:
+      claim: data
+      volumeCapacity: 2Gi
+      preResizeCapacity: none
+      backendSize: 2Gi
+      calls: {ControllerExpandVolume: 1, NodeExpandVolume: 1}
+      events: [Resizing, ExternalExpanding, FileSystemResizeRequired, FileSystemResizeSuccessful]
+      noEvents: [VolumeResizeSuccessful, VolumeResizeFailed, FileSystemResizeFailed, FailedMount]
+  - expect: {pod: app, phase: Running}

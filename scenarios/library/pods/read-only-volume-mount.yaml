@@ -1,0 +1,33 @@
+# The states, sizes, calls and events are those of a recording of Kubernetes 1.34.3 (case 20b).
+name: A container's read-only volumeMount does not keep the kubelet from expanding
+symptom: It finishes
+claims:
+  - {name: data, size: 1Gi}
+manifests:
+  - apiVersion: v1
+    kind: Pod
+    metadata: {name: app}
+    spec:
+      containers: [{name: app, image: busybox, volumeMounts: [{name: data, mountPath: /data, readOnly: true}]}]
+      volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
+steps:
+  - resize: {claim: data, to: 2Gi}
+  - eventually: {claim: data, request: 2Gi, capacity: 2Gi, allocated: 2Gi, status: none, conditions: []}
+  - wait: 1m
+  - history:
+      claim: data
+      states:
+        - {request: 2Gi, capacity: 1Gi, allocated: none, status: none, conditions: []}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: ControllerResizeInProgress, conditions: [Resizing]}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: NodeResizePending, conditions: [Resizing, FileSystemResizePending]}
+        - {request: 2Gi, capacity: 1Gi, allocated: 2Gi, status: NodeResizeInProgress, conditions: [Resizing, FileSystemResizePending]}
+        - {request: 2Gi, capacity: 2Gi, allocated: 2Gi, status: none, conditions: []}
+  - expect:
+      claim: data
+      volumeCapacity: 2Gi
+      preResizeCapacity: none
+      backendSize: 2Gi
+      calls: {ControllerExpandVolume: 1, NodeExpandVolume: 1}
+      events: [ExternalExpanding, Resizing, FileSystemResizeRequired, FileSystemResizeSuccessful]
+      noEvents: [VolumeResizeSuccessful, VolumeResizeFailed, FileSystemResizeFailed, FailedMount]
+  - expect: {pod: app, phase: Running}
