@@ -19,6 +19,8 @@ mod suite;
 
 #[doc(hidden)]
 pub use cli::command_line;
+#[cfg(feature = "grpc")]
+pub use conform::{Conformance, ConformanceOutcome};
 pub use error::{Error, ErrorKind};
 pub use scenario::{Claim, Outcome, Scenario};
 #[cfg(feature = "http")]

@@ -19,6 +19,8 @@ pub(crate) struct Cluster<D: ?Sized = dyn Driver> {
     pub coverage: Coverage,
     /// Time is abstracted: tasks run in any order, and rate limits and events are left out.
     pub untimed: bool,
+    /// A real resizer takes the modelled one's place, which only keeps track of whether it should run.
+    pub real_resizer: bool,
     pub api_faults: Vec<ApiFault>,
     pub lags: Vec<Lag>,
     /// Components that a step stopped, or that crashed and have not yet restarted.

@@ -38,6 +38,7 @@ pub use config::{Config, Era, Qps, ResizerSettings, Span, Timing, WhatIf};
 pub use coverage::{Coverage, Row};
 pub use failure::{ApiStep, Failure};
 pub use ids::*;
+pub use limiter::{Bucket, Rate};
 pub use operator::{PodRule, Signal};
 pub use quantity::{Bytes, Quantity, QuantityError};
 pub use record::{Change, Component, Lifecycle, Record};

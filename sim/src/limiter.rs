@@ -4,14 +4,14 @@ use crate::{Duration, Instant};
 
 /// How fast a bucket refills and how much it holds.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rate {
+pub struct Rate {
     pub interval: Duration,
     pub burst: u32,
 }
 
 /// A bucket, kept as the moment at which it will be full again.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Bucket {
+pub struct Bucket {
     full_at: Instant,
 }
 

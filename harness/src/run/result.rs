@@ -117,6 +117,7 @@ impl<D: Subject> Runner<'_, D> {
             } else {
                 Vec::new()
             },
+            leftovers: Vec::new(),
             timeline: self.trace.take().map(|trace| trace.finish(self.world.now())),
         }
     }

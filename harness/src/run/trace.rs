@@ -80,7 +80,10 @@ impl Trace {
                 continue;
             }
             let now = world.now();
-            let fold = self.fold.get_or_insert(Fold { held: Vec::new(), first: now, last: now,
+            let fold = self.fold.get_or_insert(Fold {
+                held: Vec::new(),
+                first: now,
+                last: now,
                 entries: 0,
                 expansion_calls: 0,
                 overflow,
@@ -103,10 +106,14 @@ impl Trace {
     }
 
     fn end_fold(&mut self) {
-        let Some(Fold { first, last, entries, expansion_calls, overflow }) = self.fold.take()
+        let Some(Fold { mut held, first, last, entries, expansion_calls, overflow }) =
+            self.fold.take()
         else {
             return;
         };
+        if held.len() < FOLD_MIN && !overflow {
+            return self.timeline.entries.append(&mut held);
+        }
         let what =
             if overflow { "more, past the limit of the timeline" } else { "more like those above" };
         let calls = if expansion_calls > 0 {

@@ -49,6 +49,9 @@ pub struct ScenarioResult {
     /// Expectations and properties that could not be observed with a real component.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<String>,
+    /// Volumes of a real driver that could not be removed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leftovers: Vec<String>,
     /// The claims that are not done at the end, up to a limit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unfinished: Vec<Unfinished>,

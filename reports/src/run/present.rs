@@ -123,12 +123,18 @@ impl ScenarioResult {
         }
         for violation in &self.violations {
             out.write(Tone::Warning, format_args!("{INDENT}violates {}", violation.property));
-            out.line(format_args!(", as declared: {}", violation.message));
+            let explained =
+                self.unfinished.iter().any(|claim| violation.message.ends_with(&claim.why));
+            out.write(Tone::Plain, ", as declared");
+            out.line(if explained { String::new() } else { format!(": {}", violation.message) });
         }
         for claim in &self.unfinished {
             out.line(format_args!("{INDENT}claim {} is not done: {}", claim.claim, claim.state));
             out.write(Tone::Quiet, format_args!("{INDENT}  why:     ")).line(&claim.why);
             out.write(Tone::Quiet, format_args!("{INDENT}  way out: ")).line(&claim.remedy);
+        }
+        for leftover in &self.leftovers {
+            out.write(Tone::Bad, format_args!("{INDENT}left over: ")).line(leftover);
         }
         for unchecked in &self.unchecked {
             out.write(Tone::Warning, format_args!("{INDENT}unchecked: ")).line(unchecked);

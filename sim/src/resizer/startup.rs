@@ -28,14 +28,17 @@ impl Resizer {
     pub fn start(&mut self, cluster: &mut Cluster) {
         if matches!(self.life, Life::NotRunning | Life::Exited(_)) {
             self.life = Life::Starting(0);
-            let delay = cluster.jitter(|_| PROCESS_START);
-            cluster.scheduler.after(delay, Task::ResizerStart);
+            if !cluster.real_resizer {
+                let delay = cluster.jitter(|_| PROCESS_START);
+                cluster.scheduler.after(delay, Task::ResizerStart);
+            }
         }
     }
 
     /// Skips the start-up, for a resizer that was there before the scenario began.
     pub fn start_settled(&mut self, cluster: &mut Cluster) {
         match Self::unusable(cluster.driver.capabilities()) {
+            _ if cluster.real_resizer => self.start(cluster),
             Some(exit) => self.exit(exit, cluster),
             None => {
                 self.run(cluster);

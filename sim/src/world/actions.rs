@@ -215,6 +215,11 @@ impl<D: Driver + 'static> World<D> {
 /// For a real component that takes a modelled one's place. What it does passes the same faults,
 /// crash triggers and properties.
 impl<D: Driver + 'static> World<D> {
+    /// While this is set, the modelled resizer only keeps track of whether a real one should run.
+    pub fn set_real_resizer(&mut self, real: bool) {
+        self.cluster.real_resizer = real;
+    }
+
     /// An RPC to the driver. Returns the result, and how long to hold it back.
     pub fn call(&mut self, by: Component, call: Call) -> (Result<Reply, FailureId>, Duration) {
         self.act(|_, cluster| cluster.call(by, call))

@@ -60,6 +60,7 @@ impl<D: Driver + 'static> World<D> {
             scheduler: Scheduler::new(seed),
             coverage: Coverage::default(),
             untimed: false,
+            real_resizer: false,
             api_faults: Vec::new(),
             lags: Vec::new(),
             down: Vec::new(),
