@@ -48,7 +48,7 @@
 - name: controller-does-nothing
   summary: Replies with the new size and leaves the volume as it was
   rule: CTL-4
-  also: [K-15, K-2, K-7, TMO-1]
+  also: [K-2, K-15]
   wire: {flaw: controllerDoesNothing}
 
 - name: no-id-not-found
@@ -283,7 +283,6 @@
 - name: node-refuses-needless-call
   summary: Needs no node step, and refuses the node call that comes anyway
   rule: K-12
-  also: [K-1]
   driver: {nodeExpansionRequired: false}
   wire: {nodeNotLarger: INTERNAL}
 

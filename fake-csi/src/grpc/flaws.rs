@@ -8,7 +8,7 @@ use resizelab_sim::{Bytes, VolumeId};
 use tonic::Status;
 use tonic::codegen::http;
 
-use super::plugin::{Plugin, Volume};
+use super::plugin::{Plugin, Volume, status};
 use crate::Flaw;
 
 /// The time between reading a size and writing it, in which another call can come.
@@ -80,7 +80,7 @@ impl Plugin {
                     .handle_call(call)
                     .await
                     .result
-                    .map_err(|e| Status::internal(e.message))?;
+                    .map_err(|e| status(e.code, e.message))?;
                 return Err(Status::internal("gave up waiting for the backend"));
             }
             (Flaw::WipesData, true) if required > size => {

@@ -33,9 +33,8 @@ impl Grown {
 
 /// A refusal that the config may be to blame for.
 pub(super) fn wants_secrets(refused: &Refused) -> bool {
-    let message = refused.message.to_lowercase();
-    matches!(refused.code, Code::Unauthenticated | Code::PermissionDenied)
-        || ["secret", "credential"].iter().any(|word| message.contains(word))
+    let names_them = ["secret", "credential"].iter().any(|word| refused.message.to_lowercase().contains(word));
+    matches!(refused.code, Code::Unauthenticated | Code::PermissionDenied) || (refused.code == Code::InvalidArgument && names_them)
 }
 
 impl Trial<'_> {

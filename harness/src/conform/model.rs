@@ -24,7 +24,7 @@ pub(crate) struct Model {
 impl From<Profile> for Model {
     fn from(profile: Profile) -> Self {
         Self {
-            description: format!("profile {profile}. {}", profile.summary()),
+            description: format!("the profile {profile}. {}", profile.summary()),
             behaviour: profile.settings().behaviour(),
             wire: Wire::of(profile),
         }
@@ -34,7 +34,7 @@ impl From<Profile> for Model {
 impl From<&Defect> for Model {
     fn from(defect: &Defect) -> Self {
         Self {
-            description: format!("planted defect {}. {}", defect.name, defect.summary),
+            description: format!("the planted defect {}. {}", defect.name, defect.summary),
             behaviour: defect.driver.behaviour(),
             wire: defect.wire.clone(),
         }

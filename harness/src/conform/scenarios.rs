@@ -37,7 +37,7 @@ pub(super) fn play(subject: &Subject, rule: Rule) -> Option<ScenarioResult> {
     // A second growth may meet a cool-down, which no wait of ours would outlast.
     let driver = RemoteDriver::new(subject.site.clone(), caller.clone(), Patience::Brief);
     let mut result = driver.play(&file, 0, true);
-    let calls = caller.log();
+    let mut calls = caller.log();
     let (verdict, message) = judge(subject, rule, &result, &calls);
     result.verdict = match verdict {
         Verdict::Pass | Verdict::Warn => run::Verdict::Pass,
@@ -48,7 +48,7 @@ pub(super) fn play(subject: &Subject, rule: Rule) -> Option<ScenarioResult> {
     if let Some(failure) = &mut result.failure {
         (failure.line, failure.source, failure.notes) = Default::default();
     }
-    let calls = if verdict == Verdict::Pass { Vec::new() } else { calls };
+    calls.retain(|call| verdict != Verdict::Pass && (call.is_expansion() || call.code != "OK"));
     subject.ledger.add(Observation { rule, verdict, skipped: None, message, calls });
     Some(result)
 }
@@ -103,7 +103,9 @@ fn write(subject: &Subject, rule: Rule) -> Step<String> {
         .map(|steps| steps.iter().map(|step| (*step).to_owned()).collect::<Vec<_>>());
     let steps = match rule {
         K17 if is_offline => [middle, vec![wait("5s")], stop, start].concat(),
-        _ if is_offline || rule == K18 => [stop, middle, pause, start].concat(),
+        // The second growth starts only once a pod has finished the first, and needs a stop of its own.
+K19 if is_offline => [stop.clone(), middle, pause.clone(), start.clone(), vec![wait("20s")], stop, start].concat(),
+_ if is_offline || rule == K18 => [stop, middle, pause, start].concat(),
         _ => [middle, pause].concat(),
     };
     let (kind, name) = (&sample.kind, &rule.wording().rule);
@@ -144,10 +146,10 @@ fn judge(
     let broke = |property: Property| {
         failure.is_some_and(|f| f.property.as_deref() == Some(property.name()))
     };
-    let last = calls.iter().rfind(|call| call.rpc.ends_with("ExpandVolume"));
+    let last = calls.iter().rfind(|call| call.is_expansion());
     let is_refused = stuck.is_some() && last.is_some_and(|call| call.code != "OK");
-    let has_wrong_replies = stuck.is_some()
-        && [Ctl4, Rng1, K4].iter().any(|rule| subject.ledger.verdict(*rule) == Some(Verdict::Fail));
+    let has_failed = |rule| subject.ledger.verdict(rule) == Some(Verdict::Fail);
+    let has_wrong_replies = has_failed(Ctl2) || stuck.is_some() && [Ctl4, Rng1, K4].into_iter().any(has_failed);
     let verdict = if result.verdict == run::Verdict::Error || last.is_none() {
         Verdict::Inconclusive
     } else if broke(Property::CapacityIsReal) || has_wrong_replies {
@@ -164,7 +166,7 @@ fn judge(
     } else {
         return (
             Verdict::Warn,
-            format!("the driver answered rightly, and Kubernetes did not cope: {trouble}"),
+            format!("a flaw of Kubernetes, since the driver refused nothing:  {trouble}"),
         );
     };
     (verdict, trouble)

@@ -8,4 +8,5 @@ mod lawful;
 mod peers;
 mod reports;
 mod safety;
+mod scenarios;
 mod support;

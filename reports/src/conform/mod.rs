@@ -268,8 +268,8 @@ impl ConformReport {
 
     fn notices(&self) -> Vec<Cell> {
         let model = self.model.iter().map(|model| {
-            let text = "This report describes a model, resizelab's fake driver. It is no test of";
-            Cell::plain(format!("{text} any vendor's driver. The model: {model}."))
+            let text = "This report describes a model, not a vendor's driver:";
+            Cell::plain(format!("{text} resizelab's fake driver with {model}."))
         });
         let stopped =
             self.stopped.iter().map(|why| Cell::new(Tone::Bad, format!("Incomplete: {why}")));
@@ -299,6 +299,11 @@ impl DriverInfo {
 }
 
 impl CallRecord {
+pub fn is_expansion(&self) -> bool {
+self.rpc.ends_with("ExpandVolume")
+}
+
+
     fn answer(&self) -> String {
         let times = if self.times > 1 { format!(" ({} times)", self.times) } else { String::new() };
         let colon = if self.reply.is_empty() { "" } else { ": " };

@@ -9,8 +9,8 @@ use crate::terminal::Terminal;
 
 impl Present for ConformReport {
     fn title(&self) -> String {
-        let of = if self.model.is_some() { "the model " } else { "" };
-        format!("Volume expansion conformance of {of}{}", self.driver.name_and_version())
+        let subject = if self.model.is_some() { format!("{} (a model)", self.driver.name) } else { self.driver.name_and_version() };
+        format!("Volume expansion: {subject}")
     }
 
     fn write_terminal(&self, out: &mut Terminal) {

@@ -45,7 +45,7 @@ impl ConformReport {
 impl Check {
     /// The last expansion calls, or else the last calls of any kind. Files have them all.
     fn telling_calls(&self) -> Vec<CallRecord> {
-        let expands = |call: &&CallRecord| call.rpc.ends_with("ExpandVolume");
+        let expands = |call: &&CallRecord| call.is_expansion();
         let any = !self.calls.iter().any(|call| expands(&call));
         let calls: Vec<_> =
             self.calls.iter().filter(|call| any || expands(call)).cloned().collect();

@@ -6,6 +6,8 @@ mod html;
 mod junit;
 mod markdown;
 mod saved;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 
@@ -67,7 +69,7 @@ fn render_as(
             content.write_terminal(&mut out);
             out.into_string()
         }
-        Format::Json => serde_json::to_string_pretty(data).expect(PLAIN_DATA) + "\n",
+        Format::Json => without_high_controls(&serde_json::to_string_pretty(data).expect(PLAIN_DATA)) + "\n",
         Format::Yaml => serde_yaml::to_string(data).expect(PLAIN_DATA),
         Format::Html => html::page(&content.title(), &content.blocks(), &Block::Facts(origin)),
         Format::Markdown => {
@@ -80,4 +82,13 @@ fn render_as(
 /// [`visible`], for text whose line breaks are meant.
 fn visible_lines(text: &str) -> String {
     text.lines().map(visible).collect::<Vec<_>>().join("\n")
+}
+
+/// JSON lets DEL and the C1 controls stand in a string, and a terminal would act on them.
+fn without_high_controls(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c > '~' && c.is_control() { text += &format!("\\u{:04x}", u32::from(c)) } else { text.push(c) }
+    }
+    text
 }

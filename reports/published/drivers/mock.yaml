@@ -1,0 +1,2 @@
+# Its CreateVolume refuses 1Ti and more, and its expansion has no maximum.
+tooLargeSize: none

@@ -1,0 +1,34 @@
+#!/bin/bash
+# Makes the published reports again, with the `resizelab` on the PATH. The real drivers are run if
+# RESIZELAB_HOSTPATH and RESIZELAB_MOCK_DRIVER name them; the first needs the right to mount.
+set -euo pipefail
+cd "$(dirname "$0")"
+scratch=/tmp/resizelab-published
+mkdir "$scratch"
+trap 'rm -rf --one-file-system "$scratch"' EXIT
+
+# Exit statuses 1 and 3 are results here.
+conform() { resizelab conform "$@" >/dev/null 2>&1 || [ $? -ne 2 ]; }
+
+for file in ../../fake-csi/profiles/*.yaml; do
+  name=$(basename "$file" .yaml)
+  conform --profile "$name" --report "models/$name.json" --report "models/$name.html"
+done
+resizelab report models/*.json --report models/comparison.html --report models/comparison.md >/dev/null
+
+real() {
+  local name=$1
+  shift
+  "$@" >/dev/null 2>&1 &
+  conform --endpoint "unix://$scratch/$name.sock" --config "drivers/$name.yaml" \
+    --report "drivers/$name.json" --report "drivers/$name.html" --report "drivers/$name.md"
+  kill $! && wait $! || true
+}
+
+if [ -n "${RESIZELAB_HOSTPATH:-}" ]; then
+  real hostpath "$RESIZELAB_HOSTPATH" --endpoint "unix://$scratch/hostpath.sock" \
+    --statedir "$scratch/state" --nodeid node-1 --enable-attach
+fi
+if [ -n "${RESIZELAB_MOCK_DRIVER:-}" ]; then
+  real mock env CSI_ENDPOINT="$scratch/mock.sock" "$RESIZELAB_MOCK_DRIVER" --node-expand-required
+fi
