@@ -11,8 +11,12 @@ const FIXTURES: [(&str, &str); 2] = [
 /// Keys may have been added since, and none removed or changed.
 fn assert_kept(old: &Value, new: &Value, at: &str) {
     match old {
-        Value::Object(keys) => keys.iter().for_each(|(key, value)| assert_kept(value, &new[key], key)),
-        Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| assert_kept(item, &new[index], at)),
+        Value::Object(keys) => {
+            keys.iter().for_each(|(key, value)| assert_kept(value, &new[key], key))
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(index, item)| assert_kept(item, &new[index], at))
+        }
         _ => assert_eq!(old, new, "{at}"),
     }
 }
@@ -20,11 +24,14 @@ fn assert_kept(old: &Value, new: &Value, at: &str) {
 #[test]
 fn version_1_reports_open_and_keep_every_key() {
     for (saved, finding) in FIXTURES {
-        let report = read_saved(saved.as_bytes()).unwrap().remove(0);
-        for format in [Format::Terminal, Format::Html, Format::Markdown, Format::Junit, Format::Yaml] {
+        let report = read_saved(saved.as_bytes(), "").unwrap().remove(0).1;
+        for format in
+            [Format::Terminal, Format::Html, Format::Markdown, Format::Junit, Format::Yaml]
+        {
             assert!(render(&report, format).contains(finding), "{format:?}");
         }
-        let [old, new] = [saved, &render(&report, Format::Json)].map(|json| serde_json::from_str(json).unwrap());
+        let [old, new] =
+            [saved, &render(&report, Format::Json)].map(|json| serde_json::from_str(json).unwrap());
         assert_kept(&old, &new, "the report");
     }
 }

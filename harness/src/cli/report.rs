@@ -24,13 +24,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     let output = args.output.open()?;
     let mut columns = Vec::new();
     for path in &args.files {
-        let reports =
-            read(path).map_err(|e| Error::bad_input(format!("{}: {e}", path.display())))?;
-        let (label, several) = (label(path, &args.files), reports.len() > 1);
-        for (report, number) in reports.into_iter().zip(1..) {
-            columns
-                .push((if several { format!("{label} {number}") } else { label.clone() }, report));
-        }
+        let reports = read(path, &label(path, &args.files));
+        columns.extend(reports.map_err(|e| Error::bad_input(format!("{}: {e}", path.display())))?);
     }
     if let [(_, report)] = &columns[..] {
         output.write_report(report)?;
@@ -43,13 +38,13 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     Ok(Exit::Passed)
 }
 
-fn read(path: &Path) -> Result<Vec<Report>, Box<dyn std::error::Error>> {
+fn read(path: &Path, label: &str) -> Result<Vec<(String, Report)>, Box<dyn std::error::Error>> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(SAVED_BYTES_MAX + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > SAVED_BYTES_MAX {
         return Err(format!("it is larger than {} MiB", SAVED_BYTES_MAX >> 20).into());
     }
-    Ok(read_saved(&bytes)?)
+    Ok(read_saved(&bytes, label)?)
 }
 
 /// The file's name, or its path where another file has that name too.

@@ -33,8 +33,10 @@ impl Grown {
 
 /// A refusal that the config may be to blame for.
 pub(super) fn wants_secrets(refused: &Refused) -> bool {
-    let names_them = ["secret", "credential"].iter().any(|word| refused.message.to_lowercase().contains(word));
-    matches!(refused.code, Code::Unauthenticated | Code::PermissionDenied) || (refused.code == Code::InvalidArgument && names_them)
+    let names_them =
+        ["secret", "credential"].iter().any(|word| refused.message.to_lowercase().contains(word));
+    matches!(refused.code, Code::Unauthenticated | Code::PermissionDenied)
+        || (refused.code == Code::InvalidArgument && names_them)
 }
 
 impl Trial<'_> {

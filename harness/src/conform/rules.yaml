@@ -528,7 +528,7 @@
 
 - id: K-17
   level: KUBERNETES
-  rule: A claim grows while its pod runs
+  rule: A claim that a pod is using grows
   test: Scenario. With an offline driver, the pod is then restarted.
   effect: &stuck The claim sticks, or shows space that the pod does not have.
   remedy: &timeline Mend the other findings first. The scenario's timeline shows where it went wrong.

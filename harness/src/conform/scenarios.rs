@@ -104,8 +104,11 @@ fn write(subject: &Subject, rule: Rule) -> Step<String> {
     let steps = match rule {
         K17 if is_offline => [middle, vec![wait("5s")], stop, start].concat(),
         // The second growth starts only once a pod has finished the first, and needs a stop of its own.
-K19 if is_offline => [stop.clone(), middle, pause.clone(), start.clone(), vec![wait("20s")], stop, start].concat(),
-_ if is_offline || rule == K18 => [stop, middle, pause, start].concat(),
+        K19 if is_offline => {
+            [stop.clone(), middle, pause.clone(), start.clone(), vec![wait("20s")], stop, start]
+                .concat()
+        }
+        _ if is_offline || rule == K18 => [stop, middle, pause, start].concat(),
         _ => [middle, pause].concat(),
     };
     let (kind, name) = (&sample.kind, &rule.wording().rule);
@@ -149,7 +152,8 @@ fn judge(
     let last = calls.iter().rfind(|call| call.is_expansion());
     let is_refused = stuck.is_some() && last.is_some_and(|call| call.code != "OK");
     let has_failed = |rule| subject.ledger.verdict(rule) == Some(Verdict::Fail);
-    let has_wrong_replies = has_failed(Ctl2) || stuck.is_some() && [Ctl4, Rng1, K4].into_iter().any(has_failed);
+    let has_wrong_replies =
+        has_failed(Ctl2) || stuck.is_some() && [Ctl4, Rng1, K4].into_iter().any(has_failed);
     let verdict = if result.verdict == run::Verdict::Error || last.is_none() {
         Verdict::Inconclusive
     } else if broke(Property::CapacityIsReal) || has_wrong_replies {

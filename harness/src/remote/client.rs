@@ -220,7 +220,12 @@ impl Caller {
                 }
                 Err(Miss::Timeout) => (format!("{rpc} gave no answer in {waited}"), None),
                 Err(Miss::Lost(_)) => {
-                    let why = format!("{rpc} did not reach a driver at {}: {said}", link.endpoint);
+                    let why = match (&link.endpoint, link.has_answered()) {
+                        (at, true) => {
+                            format!("the driver at {at} went away, and {rpc} found it gone: {said}")
+                        }
+                        (at, false) => format!("{rpc} did not reach a driver at {at}: {said}"),
+                    };
                     let gone = lost_since.get_or_insert_with(Instant::now).elapsed() >= ABSENCE_MAX;
                     if gone || (patience == Patience::Cleanup && self.client.stopped().is_some()) {
                         self.client.stop(&why);

@@ -11,7 +11,7 @@ use resizelab_sim::csi::{AccessMode, VolumeMode};
 use resizelab_sim::keyword::same_word;
 use resizelab_sim::{Bytes, Duration, written_as_text};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::manifest;
@@ -29,19 +29,23 @@ pub(crate) struct Config {
     version: u32,
     driver_manifest: Option<PathBuf>,
     parameters_file: Option<PathBuf>,
+    #[serde(deserialize_with = "or_empty")]
     pub parameters: BTreeMap<String, String>,
     secrets_file: Option<PathBuf>,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing, deserialize_with = "or_empty")]
     pub secrets: BTreeMap<SecretFor, Secret>,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing, deserialize_with = "or_empty")]
     pub wrong_secrets: Secret,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing, deserialize_with = "or_empty")]
     pub forbidden_secrets: Secret,
+    #[serde(deserialize_with = "or_empty")]
     pub volume_modes: Vec<VolumeMode>,
+    #[serde(deserialize_with = "or_empty")]
     pub access_modes: Vec<AccessMode>,
+    #[serde(deserialize_with = "or_empty")]
     pub fs_types: Vec<String>,
     /// The spec lets these hold sensitive values.
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing, deserialize_with = "or_empty")]
     pub mount_flags: Vec<String>,
     pub topology: Option<BTreeMap<String, String>>,
     pub start_size: Option<Bytes>,
@@ -54,8 +58,11 @@ pub(crate) struct Config {
     pub parallel: Option<usize>,
     pub mount_dir: Option<PathBuf>,
     pub malformed_node_calls: bool,
+    #[serde(deserialize_with = "or_empty")]
     pub only: Vec<String>,
+    #[serde(deserialize_with = "or_empty")]
     pub skip: Vec<String>,
+    #[serde(deserialize_with = "or_empty")]
     pub accept: BTreeMap<String, String>,
 }
 
@@ -106,6 +113,13 @@ impl Default for Config {
             accept: BTreeMap::new(),
         }
     }
+}
+
+/// A key whose entries have all been commented out has no value.
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    from: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(from).map(Option::unwrap_or_default)
 }
 
 /// What can be told from a file before its keys are checked.

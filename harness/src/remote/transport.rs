@@ -1,6 +1,8 @@
 //! One attempt at one RPC, with the status as it was on the wire.
 
+use std::cell::Cell;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -26,6 +28,7 @@ const REPLY_BYTES_MAX: usize = 64 << 20;
 pub(super) struct Link {
     pub endpoint: Endpoint,
     channel: Channel,
+    has_answered: Rc<Cell<bool>>,
 }
 
 /// Why an attempt brought no reply.
@@ -79,7 +82,11 @@ impl Link {
                     .connect_with_connector_lazy(tower::service_fn(move |_| connect(path.clone())))
             }
         };
-        Ok(Self { endpoint: endpoint.clone(), channel })
+        Ok(Self { endpoint: endpoint.clone(), channel, has_answered: Rc::default() })
+    }
+
+    pub fn has_answered(&self) -> bool {
+        self.has_answered.get()
     }
 
     pub async fn send<R: Request>(&self, message: R, deadline: Duration) -> Result<R::Reply, Miss> {
@@ -108,7 +115,10 @@ impl Link {
             grpc.unary(request, PathAndQuery::from_static(R::PATH), ProstCodec::default()).await
         };
         match tokio::time::timeout(deadline, exchange).await {
-            Ok(Ok(reply)) => Ok(reply.into_inner()),
+            Ok(Ok(reply)) => {
+                self.has_answered.set(true);
+                Ok(reply.into_inner())
+            }
             // Either side's gRPC library may notice the deadline first, each with its own code.
             Ok(Err(status)) if started.elapsed() < deadline => Err(miss(&status, seen.get())),
             _ => Err(Miss::Timeout),

@@ -54,8 +54,9 @@ prop_compose! {
             "noCapability: INVALID_ARGUMENT, nodeNoRange: INVALID_ARGUMENT",
             "negativeSize: OUT_OF_RANGE, emptyRange: OUT_OF_RANGE, requiredAboveLimit: OUT_OF_RANGE",
             "wrongSecret: never, otherAccessType: never",
-        ][..]),
-    ) -> String {
+        ][..])) -> String {
+        // A volume of a size that nothing gives away needs `startSize` in the config.
+        let create_size = create_size || (min_size != "1" && optional.starts_with("smaller: I"));
         format!(
             "{{block: {block}, topology: {topology}, getVolume: {get}, listVolumes: {get}, \
             createReportsSize: {create_size}, nodeReportsSize: {node_size}, stats: {stats}, \
@@ -119,4 +120,15 @@ fn trials_side_by_side_reach_the_same_verdicts() {
         assert_eq!(alone.with(verdict), together.with(verdict));
     }
     lab.assert_clean();
+}
+
+#[test]
+fn a_size_that_create_volume_keeps_to_itself_is_found_out() {
+    let wire = "{minSize: 100Gi, createReportsSize: false, getVolume: false, listVolumes: false}";
+    let (lab, _running) = Lab::with_driver("mode: offline", wire);
+    let ran = lab.conform(QUICK, "");
+    assert_eq!(
+        (ran.status, &ran.check("CTL-1")["message"]),
+        (0, &"it grew a volume from 100Gi to 101Gi".into())
+    );
 }

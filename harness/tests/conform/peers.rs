@@ -78,18 +78,19 @@ fn grpcurl_finds_the_services_by_reflection() {
 
 #[test]
 #[ignore = "needs RESIZELAB_MOCK_DRIVER"]
-fn the_mock_driver_of_csi_test_ignores_the_limit_and_is_otherwise_lawful() {
-    for flags in [
-        "--node-expand-required",
-        "--node-expand-required --disable-online-expansion",
-        "--disable-attach",
-    ] {
+fn the_mock_driver_of_csi_test_has_its_known_findings() {
+    // With the last flag it states OFFLINE, and tests a field that it never sets.
+    let cases = [
+        ("--node-expand-required", &["RNG-5"][..]),
+        ("--disable-attach", &["RNG-5"]),
+        ("--disable-online-expansion", &["RNG-5", "K-6"]),
+    ];
+    for (flags, failures) in cases {
         let lab = Lab::new();
         let mut mock = program("RESIZELAB_MOCK_DRIVER");
-        let _mock =
-            Killed::start(mock.env("CSI_ENDPOINT", lab.path("csi.sock")).args(flags.split(' ')));
+        let _mock = Killed::start(mock.env("CSI_ENDPOINT", lab.path("csi.sock")).arg(flags));
         let ran = lab.conform("{retryFor: 6s, tooLargeSize: none}", "");
-        assert_eq!(ran.with("fail"), ["RNG-5"], "{flags}");
+        assert_eq!(ran.with("fail"), failures, "{flags}");
         assert_eq!((ran.verdict("CTL-3"), ran.verdict("K-20")), ("warn".into(), "pass".into()));
         assert!(!lab.path("mnt").exists());
     }

@@ -21,10 +21,7 @@ fn a_driver_s_text_stays_text_and_secrets_appear_nowhere() {
     for (format, text) in files.iter().cloned().chain([("terminal", ran.stdout + &ran.stderr)]) {
         assert!(text.contains("alert(1)"), "{format} has lost the message");
         assert!(!text.contains("q7f3z"), "{format} has the secret");
-        assert!(
-            !text.contains(['\x1b', '\x07', '\u{9b}']),
-            "{format} has a control character"
-        );
+        assert!(!text.contains(['\x1b', '\x07', '\u{9b}']), "{format} has a control character");
         if ["html", "md", "xml"].contains(&format) {
             assert!(!text.contains("<script") && !text.contains("<b>\\"), "{format} has markup");
         }

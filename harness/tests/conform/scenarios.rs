@@ -13,14 +13,19 @@ fn run(lab: &Lab, scenario: &str) -> Ran {
 }
 
 fn grows_to(sizes: &str) -> String {
-    format!("{START}- resize: {{claim: data, to: 2Gi}}\n- eventually: {{claim: data, capacity: 2Gi, {sizes}}}\n- settle: 1h")
+    format!(
+        "{START}- resize: {{claim: data, to: 2Gi}}\n- eventually: {{claim: data, capacity: 2Gi, {sizes}}}\n- settle: 1h"
+    )
 }
 
 #[test]
 fn true_sizes_are_measured_with_the_overhead_allowed_for() {
     let (lab, _running) = Lab::with_driver("{}", "overheadPercent: 7");
     // The scenario's own driver is not the one that answers.
-    let ran = run(&lab, &format!("driver: {{maxSize: 1Gi}}\n{}", grows_to("backendSize: 2Gi, filesystemSize: 2Gi")));
+    let ran = run(
+        &lab,
+        &format!("driver: {{maxSize: 1Gi}}\n{}", grows_to("backendSize: 2Gi, filesystemSize: 2Gi")),
+    );
     assert_eq!(ran.status, 0, "{}", ran.stdout);
     assert_eq!(ran.json()["scenarios"][0].get("unchecked"), None);
     lab.assert_clean();
@@ -31,15 +36,25 @@ fn a_filesystem_that_stays_small_breaks_a_property() {
     let (lab, _running) = Lab::with_driver("{}", "flaw: nodeDoesNothing");
     let failure = &run(&lab, &grows_to("backendSize: 2Gi")).json()["scenarios"][0]["failure"];
     assert_eq!(failure["property"], "capacity-is-real");
-    assert!(failure["repeat"].as_str().unwrap().contains("--endpoint unix://csi.sock --config config.yaml"));
+    assert!(
+        failure["repeat"]
+            .as_str()
+            .unwrap()
+            .contains("--endpoint unix://csi.sock --config config.yaml")
+    );
     lab.assert_clean();
 }
 
 #[test]
 fn sizes_that_nothing_shows_are_listed_as_unchecked() {
-    let (lab, _running) = Lab::with_driver("{}", "{stats: hostDisk, getVolume: false, listVolumes: false}");
-    let unchecked = run(&lab, &grows_to("filesystemSize: 2Gi")).json()["scenarios"][0]["unchecked"].to_string();
-    assert!(unchecked.contains("`filesystemSize` on line") && unchecked.contains("capacity-is-real"), "{unchecked}");
+    let (lab, _running) =
+        Lab::with_driver("{}", "{stats: hostDisk, getVolume: false, listVolumes: false}");
+    let unchecked =
+        run(&lab, &grows_to("filesystemSize: 2Gi")).json()["scenarios"][0]["unchecked"].to_string();
+    assert!(
+        unchecked.contains("`filesystemSize` on line") && unchecked.contains("capacity-is-real"),
+        "{unchecked}"
+    );
 }
 
 #[test]
@@ -63,7 +78,10 @@ fn the_loop_after_a_round_up_is_found_with_a_real_driver_too() {
 fn an_absent_driver_or_a_fleet_of_claims_could_not_run() {
     assert_eq!(run(&Lab::new(), &grows_to("backendSize: 2Gi")).status, 3);
     let (lab, _running) = Lab::with_driver("{}", "{}");
-    let ran = run(&lab, "claims: [{name: data, size: 1Gi, count: 500}]\nsteps: [{expect: {claim: data, capacity: 1Gi}}]");
+    let ran = run(
+        &lab,
+        "claims: [{name: data, size: 1Gi, count: 500}]\nsteps: [{expect: {claim: data, capacity: 1Gi}}]",
+    );
     assert!(ran.status == 3 && ran.stdout.contains("at most 32 volumes"), "{}", ran.stdout);
     lab.assert_clean();
 }
@@ -78,5 +96,8 @@ fn the_served_driver_takes_a_scenario_s_settings_and_faults() {
     let ran = lab.conform(QUICK, "--only CAP-2,CTL-1,NOD-1");
     kill_process(Pid::from_child(&driver), Signal::TERM).unwrap();
     driver.wait().unwrap();
-    assert_eq!((ran.with("pass"), ran.with("fail")), (vec!["CAP-2".into(), "CTL-1".into()], vec!["NOD-1".into()]));
+    assert_eq!(
+        (ran.with("pass"), ran.with("fail")),
+        (vec!["CAP-2".into(), "CTL-1".into()], vec!["NOD-1".into()])
+    );
 }

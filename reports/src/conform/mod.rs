@@ -299,10 +299,9 @@ impl DriverInfo {
 }
 
 impl CallRecord {
-pub fn is_expansion(&self) -> bool {
-self.rpc.ends_with("ExpandVolume")
-}
-
+    pub fn is_expansion(&self) -> bool {
+        self.rpc.ends_with("ExpandVolume")
+    }
 
     fn answer(&self) -> String {
         let times = if self.times > 1 { format!(" ({} times)", self.times) } else { String::new() };

@@ -5,11 +5,16 @@ use serde_json::Value;
 use super::{Check, ConformReport, RuleSet, Verdict};
 use crate::Present;
 use crate::document::{Block, Case, CaseOutcome, Cell, Suite, Tone};
+use crate::run::ScenarioResult;
 use crate::terminal::Terminal;
 
 impl Present for ConformReport {
     fn title(&self) -> String {
-        let subject = if self.model.is_some() { format!("{} (a model)", self.driver.name) } else { self.driver.name_and_version() };
+        let subject = if self.model.is_some() {
+            format!("{} (a model)", self.driver.name)
+        } else {
+            self.driver.name_and_version()
+        };
         format!("Volume expansion: {subject}")
     }
 
@@ -37,7 +42,8 @@ impl Present for ConformReport {
         for (set, about) in RuleSet::ALL.into_iter().zip([SPEC, KUBERNETES]) {
             section(&mut blocks, &format!("{} rules", set.name()), about, vec![self.rules(set)]);
         }
-        let scenarios = self.scenarios.iter().enumerate().map(|(i, s)| s.block(i == 0));
+        let scenarios =
+            self.scenarios.iter().enumerate().filter_map(|(i, s)| self.scenario(s, i == 0));
         section(&mut blocks, "Scenarios", SCENARIOS, scenarios.collect());
         section(&mut blocks, "Driver", "", vec![self.driver_facts()]);
         let settings = self.configuration.iter().map(|(key, value)| (key.clone(), flow(value)));
@@ -109,6 +115,18 @@ impl ConformReport {
             [id, check.badge(), level, rule, seen]
         });
         table(["Id", "Verdict", "Level", "Rule", "Seen"], rows)
+    }
+
+    /// A scenario goes by the id of its rule, whose verdict is the one that counts.
+    fn scenario(&self, played: &ScenarioResult, is_first: bool) -> Option<Block> {
+        let check = self.checks.iter().find(|check| check.id == played.file)?;
+        let mut facts = vec![("Seen".to_owned(), check.message.clone())];
+        facts.extend(played.unchecked.iter().map(|gap| ("Unchecked".to_owned(), gap.clone())));
+        let blocks = std::iter::once(Block::Facts(facts))
+            .chain(played.timeline.clone().map(Block::Timeline));
+        let (title, open) =
+            (format!("{}: {}", check.id, check.rule), is_first || check.verdict == Verdict::Fail);
+        Some(Block::Details { badge: check.badge(), title, open, blocks: blocks.collect() })
     }
 
     fn unverified_table(&self) -> Option<Block> {

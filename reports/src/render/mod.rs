@@ -69,7 +69,9 @@ fn render_as(
             content.write_terminal(&mut out);
             out.into_string()
         }
-        Format::Json => without_high_controls(&serde_json::to_string_pretty(data).expect(PLAIN_DATA)) + "\n",
+        Format::Json => {
+            without_high_controls(&serde_json::to_string_pretty(data).expect(PLAIN_DATA)) + "\n"
+        }
         Format::Yaml => serde_yaml::to_string(data).expect(PLAIN_DATA),
         Format::Html => html::page(&content.title(), &content.blocks(), &Block::Facts(origin)),
         Format::Markdown => {
@@ -88,7 +90,11 @@ fn visible_lines(text: &str) -> String {
 fn without_high_controls(json: &str) -> String {
     let mut text = String::with_capacity(json.len());
     for c in json.chars() {
-        if c > '~' && c.is_control() { text += &format!("\\u{:04x}", u32::from(c)) } else { text.push(c) }
+        if c > '~' && c.is_control() {
+            text += &format!("\\u{:04x}", u32::from(c))
+        } else {
+            text.push(c)
+        }
     }
     text
 }

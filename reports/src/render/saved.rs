@@ -31,11 +31,12 @@ struct Envelope {
 
 #[derive(Deserialize)]
 struct Compared {
+    labels: Vec<String>,
     reports: Vec<Report>,
 }
 
-/// The report in a file, or those of a saved comparison.
-pub fn read_saved(bytes: &[u8]) -> Result<Vec<Report>, SavedError> {
+/// The report in a file under `label`, or those of a saved comparison under their own.
+pub fn read_saved(bytes: &[u8], label: &str) -> Result<Vec<(String, Report)>, SavedError> {
     // This follows a byte-order mark, such as the one of the UTF-16 that PowerShell's `>` writes.
     let text = &*encoding_rs::UTF_8.decode(bytes).0;
     let envelope: Envelope = serde_json::from_str(text)
@@ -44,8 +45,9 @@ pub fn read_saved(bytes: &[u8]) -> Result<Vec<Report>, SavedError> {
         return Err(SavedError::Newer(envelope.format_version));
     }
     let reports = match envelope.kind.as_deref() {
-        Some(super::comparison::KIND) => serde_json::from_str(text).map(|c: Compared| c.reports),
-        _ => serde_json::from_str(text).map(|report| vec![report]),
+        Some(super::comparison::KIND) => serde_json::from_str(text)
+            .map(|c: Compared| c.labels.into_iter().zip(c.reports).collect()),
+        _ => serde_json::from_str(text).map(|report| vec![(label.to_owned(), report)]),
     };
     reports.map_err(SavedError::Damaged)
 }

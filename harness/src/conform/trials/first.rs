@@ -11,7 +11,7 @@ use crate::conform::growing::wants_secrets;
 use crate::conform::rules::Rule::*;
 use crate::conform::subject::{Baseline, Sample};
 use crate::conform::trial::{Halt, Step, Trial};
-use crate::remote::{Kind, Side, Volume};
+use crate::remote::{Kind, Patience, Side, Volume};
 
 /// csi-sanity's size, which a backend with a minimum is likely to take.
 const FALLBACK_SIZE: Bytes = Bytes::gibi(10);
@@ -54,7 +54,8 @@ async fn find_sample(t: &Trial<'_>) -> Step {
         match t.create(sample.kind.clone(), sample.asked).await? {
             Ok(volume) => {
                 judge_field_sizes(t, &volume);
-                t.subject.sample.get_or_init(|| sample);
+                let asked = find_size(t, &volume).await.unwrap_or(sample.asked);
+                t.subject.sample.get_or_init(|| Sample { asked, ..sample });
                 return Ok(());
             }
             Err(refused) => refusals.push(refused),
@@ -65,6 +66,25 @@ async fn find_sample(t: &Trial<'_>) -> Step {
     }
     let hint = "it may need `parameters`, `secrets` or `startSize` in a --config file";
     Err(Halt::Unsure(format!("CreateVolume was refused with {}; {hint}", refusals[0])))
+}
+
+/// If CreateVolume gave no size, the volume may be larger than was asked for, and a step from the
+/// wrong size would be no growth at all. A request for what it surely has is answered with the truth.
+async fn find_size(t: &Trial<'_>, volume: &Volume) -> Option<Bytes> {
+    if volume.made().capacity_bytes > 0 || volume.backend_size().await.is_some() {
+        return None;
+    }
+    let side = t.subject.grower().ok()?;
+    if side == Side::Node {
+        t.mount(volume).await.ok()?;
+    }
+    let reply = t
+        .caller
+        .expand(&volume.expansion(side, volume.size()), Patience::Brief)
+        .await
+        .ok()?
+        .ok()?;
+    Some(reply.capacity).filter(|size| *size > volume.size())
 }
 
 pub async fn controller_growth(t: &Trial<'_>) -> Step {

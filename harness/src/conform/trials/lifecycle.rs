@@ -52,10 +52,15 @@ pub async fn block(t: &Trial<'_>, untried: Option<Kind>) -> Step {
         Some(flag) => t.pass(Ctl6, &flag.message),
         None => t.not_applicable(Ctl6, "no controller call was made on a raw block volume"),
     }
-    let failures = seen.iter().filter(|one| one.verdict == Verdict::Fail && one.rule.wording().level.can_fail() && !t.is_broken(one.rule));
+    let failures = seen.iter().filter(|one| one.verdict == Verdict::Fail);
+    let failures =
+        failures.filter(|one| one.rule.wording().level.can_fail() && !t.is_broken(one.rule));
     failures.for_each(|one| t.warn(K24, format!("{} ({})", one.message, one.rule)));
     match of(K15) {
         Some(growth) => t.pass(K24, &growth.message),
+        None if seen.iter().any(|one| one.verdict == Verdict::Fail) => {
+            t.not_applicable(K24, "it fails as other volumes do")
+        }
         None => {
             t.not_applicable(K24, ended.as_ref().err().map_or("its size cannot be seen", Halt::why))
         }
