@@ -71,9 +71,7 @@ impl Real {
             let caller = Caller::new(site.client.clone());
             RemoteDriver::new(site.clone(), caller, Patience::Full).play(file, seed, plan.traced)
         });
-        result
-            .unchecked
-            .extend(site.take_leftovers().iter().map(|what| format!("left over: {what}")));
+        result.leftovers = site.take_leftovers();
         result
     }
 }

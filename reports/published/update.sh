@@ -12,7 +12,7 @@ conform() { resizelab conform "$@" >/dev/null 2>&1 || [ $? -ne 2 ]; }
 
 for file in ../../fake-csi/profiles/*.yaml; do
   name=$(basename "$file" .yaml)
-  conform --profile "$name" --report "models/$name.json" --report "models/$name.html"
+  conform --profile "$name" --report "models/$name.json" --report "models/$name.md"
 done
 resizelab report models/*.json --report models/comparison.html --report models/comparison.md >/dev/null
 
@@ -20,7 +20,7 @@ real() {
   local name=$1
   shift
   "$@" >/dev/null 2>&1 &
-  conform --endpoint "unix://$scratch/$name.sock" --config "drivers/$name.yaml" \
+  conform --endpoint "unix://$scratch/$name.sock" --config "drivers/${name%-offline}.yaml" \
     --report "drivers/$name.json" --report "drivers/$name.html" --report "drivers/$name.md"
   kill $! && wait $! || true
 }
@@ -31,4 +31,6 @@ if [ -n "${RESIZELAB_HOSTPATH:-}" ]; then
 fi
 if [ -n "${RESIZELAB_MOCK_DRIVER:-}" ]; then
   real mock env CSI_ENDPOINT="$scratch/mock.sock" "$RESIZELAB_MOCK_DRIVER" --node-expand-required
+  real mock-offline env CSI_ENDPOINT="$scratch/mock-offline.sock" "$RESIZELAB_MOCK_DRIVER" \
+    --node-expand-required --disable-online-expansion
 fi

@@ -79,7 +79,7 @@ fn grpcurl_finds_the_services_by_reflection() {
 #[test]
 #[ignore = "needs RESIZELAB_MOCK_DRIVER"]
 fn the_mock_driver_of_csi_test_has_its_known_findings() {
-    // With the last flag it states OFFLINE, and tests a field that it never sets.
+    // With the last flag it goes on refusing a volume after that has been detached.
     let cases = [
         ("--node-expand-required", &["RNG-5"][..]),
         ("--disable-attach", &["RNG-5"]),
@@ -91,7 +91,7 @@ fn the_mock_driver_of_csi_test_has_its_known_findings() {
         let _mock = Killed::start(mock.env("CSI_ENDPOINT", lab.path("csi.sock")).arg(flags));
         let ran = lab.conform("{retryFor: 6s, tooLargeSize: none}", "");
         assert_eq!(ran.with("fail"), failures, "{flags}");
-        assert_eq!((ran.verdict("CTL-3"), ran.verdict("K-20")), ("warn".into(), "pass".into()));
+        assert_eq!(ran.verdict("CTL-3"), "warn");
         assert!(!lab.path("mnt").exists());
     }
 }
