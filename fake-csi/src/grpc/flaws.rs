@@ -45,16 +45,14 @@ impl Plugin {
         let (id, required) = (volume.id, call.required);
         let on_node = call.rpc == Rpc::NodeExpandVolume;
         let echo = Reply { capacity: required, node_expansion_required: true };
+        let decides_size = on_node != self.backend.behaviour().await.controller_expand;
+        let is_repeat = || self.state().flaws.last_request.insert(id, required) == Some(required);
         match (flaw, on_node) {
             (Flaw::ControllerDoesNothing, false) | (Flaw::NodeDoesNothing, true) => {
                 return Ok(echo);
             }
-            (Flaw::GrowsOnRepeat, _)
-                if on_node != self.backend.behaviour().await.controller_expand =>
-            {
-                if self.state().flaws.last_request.insert(id, required) == Some(required) {
-                    call.required = Bytes(size.0.saturating_add(Bytes::gibi(1).0));
-                }
+            (Flaw::GrowsOnRepeat, _) if decides_size && is_repeat() => {
+                call.required = Bytes(size.0.saturating_add(Bytes::gibi(1).0));
             }
             (Flaw::RoundsDown, false) => call.required.0 -= required.0 % Bytes::mebi(1).0,
             (Flaw::Shrinks, false) if required > Bytes::ZERO => {

@@ -25,8 +25,10 @@ pub(super) enum Halt {
 pub(super) struct Plan {
     /// It runs if one of these is wanted, and it owes each of them an observation.
     pub rules: Vec<Rule>,
-    body: Box<dyn for<'t> FnOnce(&'t Trial<'t>) -> LocalBoxFuture<'t, Step>>,
+    body: Box<Body>,
 }
+
+type Body = dyn for<'t> FnOnce(&'t Trial<'t>) -> LocalBoxFuture<'t, Step>;
 
 pub(super) struct Trial<'s> {
     pub subject: &'s Subject,

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
+use super::kind::Kind;
 use super::manifest;
 use super::secrets::{Secret, SecretFor};
 use crate::Error;
@@ -73,15 +74,6 @@ pub(crate) enum SizeLimit {
     Below(Bytes),
 }
 
-/// What a volume is made as.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Kind {
-    pub volume_mode: VolumeMode,
-    pub access_mode: AccessMode,
-    /// Empty leaves the choice to the driver.
-    pub fs_type: String,
-}
-
 impl Default for Config {
     fn default() -> Self {
         Self {
@@ -128,6 +120,8 @@ struct Heading {
     version: Option<u32>,
     #[serde(rename = "DriverInfo")]
     driver_info: Option<serde::de::IgnoredAny>,
+    #[serde(flatten)]
+    others: BTreeMap<String, serde::de::IgnoredAny>,
 }
 
 impl Config {
@@ -137,7 +131,8 @@ impl Config {
         Ok(Self { mount_dir: mount_dir.or(config.mount_dir.clone()), ..config })
     }
 
-    /// Reads a config and the files that it names, or an e2e driver manifest on its own.
+    /// Reads a config and the files that it names, or on its own an e2e driver manifest or
+    /// csi-sanity's secrets file.
     fn read(path: &Path) -> Result<Self, Error> {
         let bad = |problem: String| Error::bad_input(format!("{}: {problem}", path.display()));
         let heading: Heading = read_yaml(path)?;
@@ -151,6 +146,13 @@ impl Config {
         if heading.driver_info.is_some() {
             manifest::apply(path, &mut config)?;
             config.driver_manifest = Some(path.to_owned());
+        } else if heading
+            .others
+            .keys()
+            .any(|key| key.ends_with("Secret") && SecretFor::from_name(key).is_some())
+        {
+            config.secrets_file = Some(path.to_owned());
+            config.read_named_files(Path::new(""))?;
         } else {
             config = read_yaml(path)?;
             config.read_named_files(path.parent().unwrap_or(Path::new("")))?;
@@ -312,20 +314,3 @@ impl fmt::Display for SizeLimit {
 }
 
 written_as_text!(SizeLimit, {"type": "string"});
-
-impl Kind {
-    pub fn is_block(&self) -> bool {
-        self.volume_mode == VolumeMode::Block
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let what = match self.fs_type.as_str() {
-            _ if self.is_block() => "block",
-            "" => "filesystem",
-            named => named,
-        };
-        write!(f, "{} {what}", self.access_mode)
-    }
-}

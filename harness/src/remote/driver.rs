@@ -15,7 +15,7 @@ use resizelab_sim::csi::{
 use resizelab_sim::{Bytes, Instant, NodeId, Table, VolumeId};
 
 use super::client::{Answer, Caller, Patience};
-use super::config::Kind;
+use super::kind::Kind;
 use super::measure::{Gauge, Growth};
 use super::requests::Side;
 use super::site::Site;

@@ -8,13 +8,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use resizelab_fake_csi::grpc::proto::volume_capability::{self as capability, access_mode::Mode};
 use resizelab_fake_csi::grpc::proto::{self, *};
 use resizelab_sim::Bytes;
-use resizelab_sim::csi::{AccessMode, Code};
+use resizelab_sim::csi::Code;
 
 use super::client::{Answer, Caller, Patience, Refused, Stall};
-use super::config::Kind;
+use super::kind::Kind;
 use super::requests::{Expansion, Request, Side};
 use super::secrets::SecretFor;
 use super::site::{Folders, Site};
@@ -379,24 +378,5 @@ impl Volume {
             last: None,
         };
         self.folders.make(path).map_err(failed)
-    }
-}
-
-impl Kind {
-    pub fn capability(&self, mount_flags: &[String]) -> VolumeCapability {
-        let mode = match self.access_mode {
-            AccessMode::ReadWriteOnce => Mode::SingleNodeWriter,
-            AccessMode::ReadWriteMany => Mode::MultiNodeMultiWriter,
-            AccessMode::ReadOnlyMany => Mode::MultiNodeReaderOnly,
-            AccessMode::ReadWriteOncePod => Mode::SingleNodeSingleWriter,
-        };
-        let access_type = if self.is_block() {
-            capability::AccessType::Block(capability::BlockVolume {})
-        } else {
-            let (fs_type, mount_flags) = (self.fs_type.clone(), mount_flags.to_vec());
-            capability::AccessType::Mount(capability::MountVolume { fs_type, mount_flags })
-        };
-        let access_mode = Some(capability::AccessMode { mode: mode.into() });
-        VolumeCapability { access_type: Some(access_type), access_mode }
     }
 }

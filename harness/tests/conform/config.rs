@@ -61,6 +61,13 @@ fn an_e2e_manifest_is_a_config_by_itself() {
 }
 
 #[test]
+fn csi_sanity_s_secrets_file_is_a_config_by_itself() {
+    let (lab, _running) = Lab::with_driver("needsSecrets: controller", "{}");
+    copy_fixtures(&lab);
+    assert_eq!(lab.conform(&lab.read("secrets.yaml"), "--only CTL-1").verdict("CTL-1"), "pass");
+}
+
+#[test]
 fn a_config_as_people_save_it_gives_the_same_run() {
     let (lab, _running) = Lab::with_driver("{}", "{}");
     let clean = "step: 2Gi\nmode: online\nonly: [CTL-1]\n";

@@ -130,6 +130,7 @@ async fn provoke(t: &Trial<'_>) -> Step {
             (no_id, Expansion { volume_id: String::new(), ..gone.clone() }),
             (no_other, incomplete),
             (Rng3, gone.with_range(Bytes(-1), Bytes::ZERO)),
+            (Rng5, gone.with_range(gone.required(), volume.size())),
         ];
         let wanted = requests.into_iter().filter(|(rule, _)| t.subject.selection.wants(*rule));
         for request in wanted.map(|(_, request)| request).chain([gone.clone()]) {
