@@ -66,13 +66,18 @@ impl Args {
 
 impl Real {
     pub(crate) fn run(&mut self, file: &ScenarioFile, plan: Plan) -> ScenarioResult {
-        let site = &self.0;
-        let mut result = repeat_seeds(file, plan, |seed| {
-            let caller = Caller::new(site.client.clone());
-            RemoteDriver::new(site.clone(), caller, Patience::Full).play(file, seed, plan.traced)
-        });
-        result.leftovers = site.take_leftovers();
-        result
+        let result = repeat_seeds(file, plan, |seed| self.driver().play(file, seed, plan.traced));
+        ScenarioResult { leftovers: self.leftovers(), ..result }
+    }
+
+    /// An adapter with no volumes yet.
+    pub(crate) fn driver(&self) -> RemoteDriver {
+        RemoteDriver::new(self.0.clone(), Caller::new(self.0.client.clone()), Patience::Full)
+    }
+
+    /// What the adapters that were dropped since the last call could not remove.
+    pub(crate) fn leftovers(&self) -> Vec<String> {
+        self.0.take_leftovers()
     }
 }
 

@@ -65,13 +65,13 @@ impl RemoteDriver {
     }
 
     /// Why the driver's answers cannot be gone by, if they cannot.
-    pub(super) fn trouble(&self) -> Option<String> {
+    pub fn trouble(&self) -> Option<String> {
         let stalled = self.volumes.rows().find_map(|tracked| tracked.stall.clone());
         self.site.client.stopped().map(str::to_owned).or(stalled)
     }
 
     /// What a run with this driver could not observe.
-    pub(super) fn unchecked(&self) -> Vec<String> {
+    pub fn unchecked(&self) -> Vec<String> {
         let gaps = self.volumes.rows().flat_map(|tracked| &tracked.gaps);
         gaps.collect::<BTreeSet<_>>().into_iter().map(|gap| (*gap).to_owned()).collect()
     }
