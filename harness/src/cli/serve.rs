@@ -1,11 +1,90 @@
 //! `resizelab serve`.
 
-use super::Exit;
-use crate::Error;
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use resizelab_reports::run::{Entry, EntryKind};
+use resizelab_reports::terminal::Terminal;
+
+use super::{Exit, output};
+use crate::{Cluster, Error, Scenario, interrupt, quoted};
+
+/// Lines that wait for a slow reader. The cluster never does, so later ones are only counted.
+const LINES_WAITING_MAX: usize = 10_000;
+const COMPONENT_WIDTH: usize = "controller-manager".len();
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The driver and the objects to start from. Its steps are taken as time passes
+    #[arg(value_name = "SCENARIO")]
+    scenario: Option<PathBuf>,
+    /// Where to write `kubeconfig`, and to listen on `csi.sock`
+    #[arg(long, value_name = "DIR")]
+    dir: PathBuf,
+    /// Leave the modelled resizer out, so that a real one can take its place
+    #[arg(long)]
+    no_resizer: bool,
+    /// Let this many simulated seconds pass in a real one
+    #[arg(long, value_name = "N", default_value = "1", value_parser = crate::serve::speed_up)]
+    speed_up: f64,
+    /// The API server's port on 127.0.0.1. Default: any that is free
+    #[arg(long, value_name = "PORT")]
+    port: Option<u16>,
+}
 
-pub(super) fn execute(_: Args) -> Result<Exit, Error> {
-    Err(Error::could_not_run("this build has no `serve` command"))
+pub(super) fn execute(args: Args) -> Result<Exit, Error> {
+    let mut builder =
+        Cluster::builder().dir(args.dir).port(args.port.unwrap_or(0)).speed_up(args.speed_up);
+    if let Some(path) = args.scenario {
+        builder = builder.scenario(&Scenario::from_file(path)?);
+    }
+    if args.no_resizer {
+        builder = builder.no_resizer();
+    }
+    interrupt::catch();
+    let cluster = builder.start_showing(printer())?;
+    output::note(format_args!(
+        "the API server listens on {}, and the driver on unix://{}\nexport KUBECONFIG={}",
+        cluster.url(),
+        cluster.csi_socket().display(),
+        quoted(&cluster.kubeconfig().to_string_lossy()),
+    ));
+    while !interrupt::requested() {
+        if !cluster.is_running() {
+            return Err(Error::could_not_run(
+                "the cluster has stopped, which is a bug in resizelab",
+            ));
+        }
+        std::thread::sleep(Duration::from_millis(25));
+    }
+    Ok(Exit::Passed)
+}
+
+fn printer() -> impl FnMut(Entry) + Send {
+    let (sender, entries) = mpsc::sync_channel::<Entry>(LINES_WAITING_MAX);
+    std::thread::spawn(move || {
+        while let Ok(first) = entries.recv() {
+            let mut out = Terminal::default();
+            let waiting = [first].into_iter().chain(entries.try_iter().take(LINES_WAITING_MAX));
+            waiting.for_each(|entry| entry.write_terminal(COMPONENT_WIDTH, &mut out));
+            // The cluster is of use even when nobody reads the timeline.
+            let _ = output::print(&out.into_string());
+        }
+    });
+    let mut left_out = 0;
+    move |entry| {
+        if left_out > 0 {
+            let text = format!("... {left_out} more, which were not read in time");
+            let fold = Entry {
+                component: String::new(),
+                kind: EntryKind::Fold,
+                text,
+                failed: false,
+                ..entry
+            };
+            left_out = sender.try_send(fold).map_or(left_out, |()| 0);
+        }
+        left_out += u64::from(sender.try_send(entry).is_err());
+    }
 }

@@ -13,7 +13,11 @@ pub struct ApiError(Arc<Status>);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Status {
     pub code: u16,
+    /// Such as `NotFound`.
+    pub reason: &'static str,
     pub message: String,
+    /// The kind or resource, with its group after a dot, and the name of the object.
+    pub subject: Option<(String, String)>,
     pub causes: Vec<FieldError>,
     /// An `apiFault` made it, not a rule.
     pub injected: bool,
@@ -42,6 +46,21 @@ impl FieldError {
         let message = format!("Invalid value: {value}: {detail}");
         Self { reason: "FieldValueInvalid", field: field.to_owned(), message }
     }
+
+    /// `detail` may be empty.
+    pub fn required(field: &str, detail: &str) -> Self {
+        let colon = if detail.is_empty() { "" } else { ": " };
+        let message = format!("Required value{colon}{detail}");
+        Self { reason: "FieldValueRequired", field: field.to_owned(), message }
+    }
+
+    pub fn not_supported(field: &str, value: &str, supported: &[&str]) -> Self {
+        let mut supported: Vec<String> = supported.iter().map(|word| format!("{word:?}")).collect();
+        supported.sort();
+        let message =
+            format!("Unsupported value: {value:?}: supported values: {}", supported.join(", "));
+        Self { reason: "FieldValueNotSupported", field: field.to_owned(), message }
+    }
 }
 
 impl std::ops::Deref for ApiError {
@@ -53,25 +72,60 @@ impl std::ops::Deref for ApiError {
 
 impl ApiError {
     pub fn new(code: u16, message: String) -> Self {
-        Self(Arc::new(Status { code, message, causes: Vec::new(), injected: false }))
+        let reason = match code {
+            400 => "BadRequest",
+            401 => "Unauthorized",
+            403 => "Forbidden",
+            404 => "NotFound",
+            405 => "MethodNotAllowed",
+            406 => "NotAcceptable",
+            409 => "Conflict",
+            410 => "Expired",
+            413 => "RequestEntityTooLarge",
+            415 => "UnsupportedMediaType",
+            422 => "Invalid",
+            429 => "TooManyRequests",
+            500 => "InternalError",
+            503 => "ServiceUnavailable",
+            504 => "Timeout",
+            _ => "",
+        };
+        let causes = Vec::new();
+        Self(Arc::new(Status { code, reason, message, subject: None, causes, injected: false }))
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Status)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    fn about(code: u16, resource: impl Display, name: &str, message: String) -> Self {
+        let subject = Some((resource.to_string(), name.to_owned()));
+        Self::new(code, message).with(|status| status.subject = subject)
     }
 
     pub fn not_found(resource: impl Display, name: &str) -> Self {
-        Self::new(404, format!("{resource} \"{name}\" not found"))
+        Self::about(404, &resource, name, format!("{resource} \"{name}\" not found"))
     }
 
     pub fn already_exists(resource: impl Display, name: &str) -> Self {
-        Self::new(409, format!("{resource} \"{name}\" already exists"))
+        Self::about(409, &resource, name, format!("{resource} \"{name}\" already exists"))
+            .with(|status| status.reason = "AlreadyExists")
     }
 
     pub fn conflict(resource: impl Display, name: &str) -> Self {
         let advice = "please apply your changes to the latest version and try again";
-        let cause = format!("the object has been modified; {advice}");
-        Self::new(409, format!("Operation cannot be fulfilled on {resource} \"{name}\": {cause}"))
+        Self::unfulfilled(resource, name, format_args!("the object has been modified; {advice}"))
+    }
+
+    /// `errors.NewConflict`.
+    pub fn unfulfilled(resource: impl Display, name: &str, why: impl Display) -> Self {
+        let message = format!("Operation cannot be fulfilled on {resource} \"{name}\": {why}");
+        Self::about(409, resource, name, message)
     }
 
     pub fn forbidden(resource: impl Display, name: &str, why: impl Display) -> Self {
-        Self::new(403, format!("{resource} \"{name}\" is forbidden: {why}"))
+        Self::about(403, &resource, name, format!("{resource} \"{name}\" is forbidden: {why}"))
     }
 
     /// `errors.NewInvalid`, whose message names a repeated cause once.
@@ -85,7 +139,7 @@ impl ApiError {
         let list =
             if parts.len() == 1 { parts.remove(0) } else { format!("[{}]", parts.join(", ")) };
         let message = format!("{kind} \"{name}\" is invalid: {list}");
-        Self(Arc::new(Status { code: 422, message, causes, injected: false }))
+        Self::about(422, kind, name, message).with(|status| status.causes = causes)
     }
 
     /// What the real server says when it answers a request with this code.
@@ -106,6 +160,6 @@ impl ApiError {
             409 => Self::conflict(parent, name),
             _ => Self::new(code, format!("the server answered with status {code}")),
         };
-        Self(Arc::new(Status { injected: true, ..Arc::unwrap_or_clone(error.0) }))
+        error.with(|status| status.injected = true)
     }
 }

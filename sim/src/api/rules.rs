@@ -47,7 +47,8 @@ impl ApiServer {
     /// `ValidatePersistentVolumeClaimUpdate`.
     pub fn claim_update_errors(&self, old: &Claim, new: &Claim) -> Vec<FieldError> {
         let mut causes = twice(not_positive("spec.resources[storage]", new.request));
-        let spec = |c: &Claim| (c.class, c.access_mode, c.volume_mode);
+        // A claim without a class may be given one, as when a default class appears.
+        let spec = |c: &Claim| (old.class.and(c.class), c.access_mode, c.volume_mode);
         let rebinds = old.volume.is_some() && new.volume != old.volume;
         if spec(old) != spec(new) || rebinds || (!old.bound && new.request != old.request) {
             causes.push(self.spec_is_immutable());
@@ -94,14 +95,18 @@ impl ApiServer {
         if (old.source, controller, old.secrets.node)
             != (new.source, new.secrets.controller, new.secrets.node)
         {
-            let detail = "spec.persistentvolumesource is immutable after creation";
-            causes.push(FieldError::forbidden("spec.persistentvolumesource", detail));
+            causes.push(Self::source_is_immutable());
         }
         if causes.is_empty() {
             Ok(())
         } else {
             Err(ApiError::invalid("PersistentVolume", &name(), causes))
         }
+    }
+
+    pub fn source_is_immutable() -> FieldError {
+        let detail = "spec.persistentvolumesource is immutable after creation";
+        FieldError::forbidden("spec.persistentvolumesource", detail)
     }
 
     /// The LimitRanger, PersistentVolumeClaimResize and ResourceQuota plugins, in their order.

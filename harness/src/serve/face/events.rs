@@ -1,0 +1,65 @@
+//! Events: the model's become documents, and a real resizer's count in the model.
+
+use resizelab_sim::api::{ApiServer, Event, Reason};
+use resizelab_sim::{Component, Failure};
+use serde_json::{Value, json};
+
+use super::Face;
+use super::ids::Named;
+use super::store::Key;
+use crate::serve::wire::kinds::Kind;
+use crate::serve::wire::{put, text, timestamp};
+
+/// An `ObjectReference` to a stored object.
+pub(super) fn reference(object: &Value) -> Value {
+    let mut reference = json!({"kind": object["kind"], "apiVersion": object["apiVersion"]});
+    for field in ["namespace", "name", "uid", "resourceVersion"] {
+        put(&mut reference, &[field], object["metadata"][field].clone());
+    }
+    reference
+}
+
+impl Face {
+    pub(super) fn mirror_event(&mut self, api: &ApiServer, event: &Event, count: u32) {
+        let about = event.pod.map_or_else(|| event.claim.key(api), |pod| pod.key(api));
+        let Some(object) = self.store.get(&about) else { return };
+        let index = api.events(event.claim).iter().position(|stored| stored.event == *event);
+        let name = format!("{}.{:08x}{:08x}", about.name, event.claim.0, index.unwrap_or_default());
+        let (key, now) = (Key::new(Kind::Event, &about.namespace, &name), timestamp());
+        let source = api.event_source(event, &self.driver);
+        let fields = json!({
+            "reason": event.reason,
+            "message": api.event_message(event, &self.driver),
+            "source": {"component": source},
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "count": count,
+            "type": if event.reason.is_warning() { "Warning" } else { "Normal" },
+            "involvedObject": reference(&object),
+            "reportingComponent": source,
+        });
+        self.ensure(&key, fields.clone());
+        self.edit(&key, |stored| {
+            ["lastTimestamp", "count", "involvedObject"]
+                .iter()
+                .for_each(|field| stored[field] = fields[field].clone());
+        });
+    }
+
+    /// Tells the model of a client's write, if that is an event of a resizer.
+    pub(super) fn note_event(&mut self, api: &mut ApiServer, by: Component, key: &Key) {
+        let Some(object) =
+            self.store.get(key).filter(|_| (key.kind, by) == (Kind::Event, Component::Resizer))
+        else {
+            return;
+        };
+        let claim =
+            self.ids.find(&Key::referred(Kind::PersistentVolumeClaim, &object["involvedObject"]));
+        if let Some((claim, reason)) = claim.zip(Reason::from_name(text(&object["reason"]))) {
+            let message = Failure::Verbatim(text(&object["message"]).to_owned());
+            let failure = reason.is_warning().then(|| api.intern_failure(message));
+            api.store_event(Event { source: by, claim, pod: None, reason, failure });
+            self.has_own_write = true;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The port, the socket and the kubeconfig of one cluster, and the thread that serves them.
+
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use resizelab_fake_csi::Wire;
+use resizelab_fake_csi::grpc::{Endpoint, Server};
+use resizelab_scenarios::NAMESPACE;
+use resizelab_sim::Era;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use super::gateway::Jobs;
+use super::https::Https;
+use crate::Error;
+
+/// Of the cluster, the user and the context in the kubeconfig.
+const NAME: &str = "resizelab";
+
+/// Dropping it closes every connection, and removes the socket and the kubeconfig.
+pub(super) struct Listeners {
+    pub url: String,
+    pub kubeconfig: PathBuf,
+    pub socket: PathBuf,
+    pub https: Arc<Https>,
+    /// Where Linux shows the state of the thread.
+    pub task: Arc<OnceLock<PathBuf>>,
+    stop: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Listeners {
+    /// Port 0 picks a free one. The kubeconfig comes last, so a client may wait for that file.
+    pub(super) fn open(dir: &Path, port: u16, era: Era, jobs: &Jobs) -> Result<Self, Error> {
+        let dir = std::path::absolute(dir).map_err(cannot("use", dir.display()))?;
+        let (kubeconfig, socket) = (dir.join("kubeconfig"), dir.join("csi.sock"));
+        refuse_foreign(&kubeconfig)?;
+        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .map_err(cannot("listen on", format_args!("127.0.0.1:{port}")))?;
+        std::fs::create_dir_all(&dir).map_err(cannot("make", dir.display()))?;
+        let driver =
+            Server::bind(&Endpoint::Unix(socket.clone()), Arc::new(jobs.clone()), Wire::default())
+                .map_err(cannot("listen on", socket.display()))?;
+        let https =
+            Arc::new(Https::new(era, jobs.clone()).map_err(cannot("make", "a certificate"))?);
+        let url = format!("https://{}", port.local_addr().map_err(cannot("find", "the port"))?);
+        let mut listeners =
+            Self { url, kubeconfig, socket, https, task: Arc::default(), stop: None };
+        listeners.spawn(port, driver).map_err(cannot("start", "the servers"))?;
+        listeners
+            .write_kubeconfig(&dir)
+            .map_err(cannot("write", listeners.kubeconfig.display()))?;
+        Ok(listeners)
+    }
+
+    fn spawn(&mut self, port: TcpListener, driver: Server) -> io::Result<()> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        port.set_nonblocking(true)?;
+        let port = runtime.block_on(async { tokio::net::TcpListener::from_std(port) })?;
+        runtime.spawn(self.https.clone().serve(port));
+        let ((stop, stopped), task) = (oneshot::channel(), self.task.clone());
+        let serve = move || {
+            let _ = std::fs::canonicalize("/proc/thread-self").map(|path| task.set(path));
+            let _ = runtime.block_on(driver.serve(async { drop(stopped.await) }));
+        };
+        self.stop =
+            Some((stop, std::thread::Builder::new().name("servers".to_owned()).spawn(serve)?));
+        Ok(())
+    }
+
+    /// A temporary file has mode 0600 from its first moment.
+    fn write_kubeconfig(&self, dir: &Path) -> io::Result<()> {
+        let authority = BASE64_STANDARD.encode(&self.https.certificate);
+        let cluster = json!({"server": self.url, "certificate-authority-data": authority});
+        let context = json!({"cluster": NAME, "user": NAME, "namespace": NAMESPACE});
+        let config = json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": NAME, "cluster": cluster}],
+            "users": [{"name": NAME, "user": {"token": self.https.token}}],
+            "contexts": [{"name": NAME, "context": context}],
+            "current-context": NAME,
+        });
+        let mut file = tempfile::NamedTempFile::new_in(dir)?;
+        file.write_all(serde_yaml::to_string(&config).map_err(io::Error::other)?.as_bytes())?;
+        file.persist(&self.kubeconfig)?;
+        Ok(())
+    }
+}
+
+impl Drop for Listeners {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.kubeconfig);
+        if let Some((stop, thread)) = self.stop.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+    }
+}
+
+/// The kubeconfig of a real cluster may be its owner's only copy.
+fn refuse_foreign(kubeconfig: &Path) -> Result<(), Error> {
+    let old = std::fs::read_to_string(kubeconfig).unwrap_or_default();
+    let old: serde_json::Value = serde_yaml::from_str(&old).unwrap_or_default();
+    if super::wire::items(&old["clusters"]).iter().all(|cluster| cluster["name"] == NAME) {
+        return Ok(());
+    }
+    Err(Error::bad_input(format!(
+        "{} is for another cluster: move it, or use another folder",
+        kubeconfig.display()
+    )))
+}
+
+pub(super) fn cannot<E: std::fmt::Display>(
+    verb: &str,
+    what: impl std::fmt::Display,
+) -> impl FnOnce(E) -> Error {
+    move |cause| Error::could_not_run(format!("cannot {verb} {what}: {cause}"))
+}

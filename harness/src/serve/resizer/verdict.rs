@@ -1,0 +1,96 @@
+//! Whether an unfinished claim waits for a person, and why it is unfinished.
+//!
+//! The diagnoses read the resizer's memory, which a real one does not show. So a copy of the world
+//! is handed to the modelled resizer, and asked once that has had its turn at the same claims.
+
+use resizelab_reports::run::Unfinished;
+use resizelab_sim::diagnosis::{self, Cause};
+use resizelab_sim::properties::{Breach, Property, Settling};
+use resizelab_sim::{ClaimId, Component};
+
+use super::adapt::longest_timer;
+use crate::run::{Sim, Subject};
+
+const MOVES_MAX: usize = 1_000_000;
+
+/// The breaches, and what could not be judged for want of a `copy`.
+pub(super) fn liveness<D: Subject>(
+    world: &Sim<D>,
+    settling: &Settling,
+    copy: Option<Sim<D>>,
+) -> (Vec<Breach>, Option<String>) {
+    let mut breaches = settling.verdict(world);
+    // The verdict on a claim that is done rests on nothing but what was seen.
+    breaches.retain(|breach| !is_unfinished(world, breach.claim));
+    let mut unfinished =
+        world.api().catalog().claims.ids().filter(|id| is_unfinished(world, *id)).peekable();
+    let Some(&first) = unfinished.peek() else { return (breaches, None) };
+    let Some((model, settled)) = copy.map(hand_over) else {
+        let name = world.api().catalog().claim(first);
+        return (
+            breaches,
+            Some(format!(
+                "{}: claim {name} is not done, and only the fake driver shows why",
+                Property::Converges
+            )),
+        );
+    };
+    let stuck = settled.verdict(&model).into_iter().find(|breach| {
+        breach.property == Property::Converges && is_unfinished(world, breach.claim)
+    });
+    let neglected = || {
+        let claim = unfinished.find(|id| !is_unfinished(&model, *id))?;
+        let name = world.api().catalog().claim(claim);
+        let message =
+            format!("claim {name}: it is not done, although the modelled resizer finishes it");
+        Some(Breach { property: Property::Converges, claim, message, cause: Some(Cause::Unknown) })
+    };
+    breaches.extend(stuck.or_else(neglected));
+    (breaches, None)
+}
+
+/// Replaces the explanations that rest on the idle model.
+pub(super) fn explain<D: Subject>(entries: &mut [Unfinished], copy: Option<Sim<D>>) {
+    let mut entries =
+        entries.iter_mut().filter(|entry| entry.cause == Cause::InProgress.name()).peekable();
+    let model = copy.filter(|_| entries.peek().is_some()).map(|copy| hand_over(copy).0);
+    for entry in entries {
+        let found = model.as_ref().and_then(|model| {
+            let names = model.api().catalog();
+            let id = names.claims.ids().find(|id| names.claim(*id) == entry.claim)?;
+            is_unfinished(model, id).then(|| diagnosis::unfinished(model, id))
+        });
+        let unknown = || {
+            (
+                Cause::Unknown,
+                "the real resizer does not show what it waits for".to_owned(),
+                "see its log".to_owned(),
+            )
+        };
+        let (cause, why, remedy) = found.map_or_else(unknown, |found| {
+            (found.cause, format!("by the model, {}", found.why), found.way_out)
+        });
+        (entry.cause, entry.why, entry.remedy) = (cause.to_string(), why, remedy);
+    }
+}
+
+fn is_unfinished<D: Subject>(world: &Sim<D>, id: ClaimId) -> bool {
+    world.api().claim(id).is_some_and(|claim| claim.bound && !claim.is_done())
+}
+
+fn hand_over<D: Subject>(mut world: Sim<D>) -> (Sim<D>, Settling) {
+    world.set_real_resizer(false);
+    // That restarts it, unless none should run.
+    world.crash(Component::Resizer, None);
+    let (limit, mut settling) =
+        (world.now() + longest_timer(&world.config().resizer), Settling::new(Settling::LAPS));
+    for _ in 0..MOVES_MAX {
+        world.clear_records();
+        let moved = world.step(limit);
+        settling.observe(&world);
+        if !moved || D::is_looping(&mut settling, &world) {
+            break;
+        }
+    }
+    (world, settling)
+}
