@@ -30,9 +30,13 @@ fn block(block: &Block) -> String {
         // Unlike a fence, this cannot be closed from within.
         Block::Code(code) => format!("<pre>\n{}\n</pre>", entities(&visible_lines(code))),
         Block::Details { badge, title, open, blocks } => {
-            let summary = [&badge.text, title].map(|part| entities(&visible(part)));
+            // Not every renderer leaves Markdown within a tag alone.
+            let inert = |part: &String| {
+                entities(&visible(part)).replace('[', "&#91;").replace('|', "&#124;")
+            };
+            let [badge, title] = [&badge.text, title].map(inert);
             let open = if *open { " open" } else { "" };
-            let [badge, title] = summary;
+
             format!(
                 "<details{open}><summary><b>{badge}</b> {title}</summary>\n\n{}\n\n</details>",
                 all(blocks)
