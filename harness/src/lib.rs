@@ -8,7 +8,10 @@ mod conform;
 #[cfg(feature = "grpc")]
 mod endpoint;
 mod error;
+mod explore;
+mod files;
 mod interrupt;
+mod load;
 #[cfg(feature = "grpc")]
 mod remote;
 mod run;
@@ -22,6 +25,7 @@ pub use cli::command_line;
 #[cfg(feature = "grpc")]
 pub use conform::{Conformance, ConformanceOutcome};
 pub use error::{Error, ErrorKind};
+pub use explore::{Exploration, ExplorationOutcome};
 pub use scenario::{Claim, Outcome, Scenario};
 #[cfg(feature = "http")]
 pub use serve::api::*;

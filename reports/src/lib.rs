@@ -7,6 +7,8 @@
 
 pub mod conform;
 pub mod document;
+pub mod explore;
+pub mod load;
 pub mod render;
 mod report;
 pub mod run;

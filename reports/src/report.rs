@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::conform::ConformReport;
 use crate::document::{Block, Suite};
+use crate::explore::ExploreReport;
+use crate::load::LoadReport;
 use crate::run::RunReport;
 use crate::terminal::Terminal;
 
@@ -26,6 +28,8 @@ pub struct Report {
 pub enum Body {
     Run(RunReport),
     Conform(Box<ConformReport>),
+    Explore(ExploreReport),
+    Load(LoadReport),
 }
 
 /// The views that each kind of report offers to the renderers.
@@ -49,6 +53,8 @@ impl Report {
     pub fn content(&self) -> &dyn Present {
         match &self.body {
             Body::Run(run) => run,
+            Body::Explore(explore) => explore,
+            Body::Load(load) => load,
             Body::Conform(conform) => &**conform,
         }
     }

@@ -1,11 +1,11 @@
 //! A scenario, and the sections that say what the cluster is like when it starts.
 
-use resizelab_fake_csi::Settings;
+use resizelab_fake_csi::{NeedsSecrets, Settings};
 use resizelab_sim::api::{ConditionType, ResizeStatus, VolumeSource};
 use resizelab_sim::csi::{AccessMode, VolumeMode};
 use resizelab_sim::properties::Property;
 use resizelab_sim::{
-    Config, Duration, Era, PodRule, Quantity, ResizerSettings, Signal, Timing, WhatIf,
+    Bytes, Config, Duration, Era, PodRule, Quantity, ResizerSettings, Signal, Timing, WhatIf,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,24 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// The claims that it starts with, then those that its steps create.
+    pub fn all_claims(&self) -> impl Iterator<Item = &ClaimSpec> {
+        let created = self.steps.iter().filter_map(|step| match &step.value {
+            Step::CreateClaim(claim) => Some(&**claim),
+            _ => None,
+        });
+        self.claims.iter().map(|claim| &claim.value).chain(created)
+    }
+
+    /// A claim of 1Gi that the driver can expand. A secret that it needs is added to the scenario.
+    pub fn plain_claim(&mut self, name: &str) -> ClaimSpec {
+        let secret = (self.driver.behaviour().needs_secrets != NeedsSecrets::None)
+            .then(|| "expand".to_owned());
+        self.secrets.extend(secret.clone());
+        let claim = ClaimSpec::new(name, Bytes::gibi(1).into());
+        ClaimSpec { controller_expand_secret: secret.clone(), node_expand_secret: secret, ..claim }
+    }
+
     pub fn config(&self) -> Config {
         let (resizer, timing, what_if) =
             (self.resizer.clone(), self.timing.clone(), self.what_if.clone());

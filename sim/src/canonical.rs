@@ -1,30 +1,24 @@
 //! A hash of the state that decides what can happen next.
 //!
 //! It leaves out what grows on every lap of a loop: times, counters and events. Of resource
-//! versions it keeps only which are equal, and of timestamps only which are of this second.
+//! versions it keeps only which are equal.
 
 use std::hash::{Hash, Hasher};
 
 use smallvec::SmallVec;
 
-use crate::api::{Claim, ConditionType, ResourceVersion, Volume};
-use crate::{Catalog, Failure, FailureId, Instant};
+use crate::api::{Claim, ResourceVersion, Volume};
+use crate::{Catalog, Failure, FailureId};
 
 pub(crate) struct Canonical<'a> {
     catalog: &'a Catalog,
     state: u64,
-    second: u32,
     versions: SmallVec<[ResourceVersion; 16]>,
 }
 
 impl<'a> Canonical<'a> {
-    pub fn new(catalog: &'a Catalog, now: Instant) -> Self {
-        Self {
-            catalog,
-            state: 0x243f_6a88_85a3_08d3,
-            second: now.second(),
-            versions: SmallVec::new(),
-        }
+    pub fn new(catalog: &'a Catalog) -> Self {
+        Self { catalog, state: 0x243f_6a88_85a3_08d3, versions: SmallVec::new() }
     }
 
     pub fn add(&mut self, value: impl Hash) {
@@ -33,20 +27,14 @@ impl<'a> Canonical<'a> {
 
     pub fn claim(&mut self, claim: Option<&Claim>) {
         let Some(claim) = claim else { return self.add(u64::MAX) };
-        let fresh = |kind: &ConditionType| {
-            claim.conditions.get(*kind).is_some_and(|c| c.second == self.second)
-        };
+
         let flags = [
             claim.terminating,
             claim.node_expansion_not_required,
             claim.storage_resizer,
             claim.bound,
         ];
-        let bits = ConditionType::ALL
-            .iter()
-            .map(fresh)
-            .chain(flags)
-            .fold(0, |bits, bit| bits << 1 | u8::from(bit));
+        let bits = flags.into_iter().fold(0, |bits, bit| bits << 1 | u8::from(bit));
         self.add((claim.state(), bits, claim.uid));
         self.version(claim.version);
     }

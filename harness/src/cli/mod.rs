@@ -5,6 +5,8 @@ mod about;
 mod conform;
 #[cfg(feature = "grpc")]
 mod driver;
+mod explore;
+mod load;
 mod output;
 mod report;
 mod run;
@@ -35,6 +37,10 @@ enum Command {
     /// Judge a driver by the expansion rules of CSI and of Kubernetes
     #[cfg(feature = "grpc")]
     Conform(conform::Args),
+    /// Search generated scenarios, or every interleaving, for broken properties
+    Explore(explore::Args),
+    /// Predict how long a fleet of claims takes, and name the bottleneck
+    Load(load::Args),
     /// Run the cluster on the wall clock, for kubectl, an operator or the real resizer
     #[cfg(feature = "http")]
     Serve(serve::Args),
@@ -75,6 +81,8 @@ pub fn command_line() -> ExitCode {
         #[cfg(feature = "http")]
         Command::Serve(args) => serve::execute(args),
         Command::Run(args) => run::execute(args),
+        Command::Explore(args) => explore::execute(args),
+        Command::Load(args) => load::execute(args),
         Command::Report(args) => report::execute(args),
         Command::Profiles(args) => about::profiles(args),
         Command::Schema => about::schema(),

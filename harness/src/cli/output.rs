@@ -1,15 +1,14 @@
 //! Where reports and progress go.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use resizelab_reports::render::{Format, render};
 use resizelab_reports::{Body, Report};
-use tempfile::NamedTempFile;
 
-use crate::Error;
+use crate::{Error, files};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -44,7 +43,7 @@ impl OutputArgs {
                     Format::EXTENSIONS
                 ))
             })?;
-            draft_beside(&path).map_err(|cause| Error::bad_input(cannot_write(&path, cause)))?;
+            files::check_writable(&path)?;
             Ok((path, format))
         };
         let files = self.reports.iter().cloned().map(check).collect::<Result<_, Error>>()?;
@@ -71,38 +70,15 @@ impl Output {
 
     /// Writes what `render` makes for each destination. A file is replaced whole or not at all.
     pub(super) fn write_with(&self, render: impl Fn(Format) -> String) -> Result<(), Error> {
-        let files =
-            self.files.iter().try_for_each(|(path, format)| write_file(path, &render(*format)));
-        print(&render(self.standard)).and(files)
+        let written =
+            self.files.iter().try_for_each(|(path, format)| files::write(path, &render(*format)));
+        print(&render(self.standard)).and(written)
     }
 }
 
 /// The report of the command that is running.
 pub(super) fn report(body: Body) -> Report {
     Report::new(this_command(), body)
-}
-
-pub(super) fn write_file(path: &Path, text: &str) -> Result<(), Error> {
-    let write = || {
-        let mut draft = draft_beside(path)?;
-        draft.write_all(text.as_bytes())?;
-        draft.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|cause| Error::could_not_run(cannot_write(path, cause)))
-}
-
-fn draft_beside(path: &Path) -> std::io::Result<NamedTempFile> {
-    if path.is_dir() {
-        return Err(ErrorKind::IsADirectory.into());
-    }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    // Made like any other file, so that the umask decides who may read a report.
-    let create = |draft: &Path| std::fs::File::create_new(draft);
-    tempfile::Builder::new().prefix(".resizelab-").make_in(folder.unwrap_or(Path::new(".")), create)
-}
-
-fn cannot_write(path: &Path, cause: std::io::Error) -> String {
-    format!("cannot write {}: {}", path.display(), cause.kind())
 }
 
 /// Writes to standard output, with colour only where it is wanted.

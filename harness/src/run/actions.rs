@@ -2,7 +2,7 @@
 
 use resizelab_fake_csi::Fault;
 use resizelab_scenarios::{ApiFaultSpec, ClaimSpec, EditVolume, FaultSpec, Step};
-use resizelab_sim::api::{ApiError, ApiFault, Lag};
+use resizelab_sim::api::{ApiError, ApiFault, Lag, Volume};
 use resizelab_sim::{ClaimId, Component, VolumeId};
 
 use super::names::Names;
@@ -182,12 +182,18 @@ fn create_claims<D: Subject>(
     each.of(names.claims(&spec.name).iter(), |world, id| {
         let released =
             predecessors.next().map(|old| released_volume(old, spec, world)).transpose()?;
-        taken(world.create_claim(id, provisioner.claim))?;
+        let claim = world.create_claim(id, provisioner.claim);
+        let claim_ref = claim.as_ref().ok().map(|claim| (id, claim.uid));
+        taken(claim)?;
         let volume_id = match released {
             Some(released) => released,
             None => {
                 let (volume_id, volume) = provisioner.provision(id, world)?;
-                world.create_volume(Component::ControllerManager, volume_id, volume);
+                world.create_volume(
+                    Component::ControllerManager,
+                    volume_id,
+                    Volume { claim_ref, ..volume },
+                );
                 volume_id
             }
         };

@@ -79,7 +79,9 @@ impl<D: Subject> Host<D> for Simulated {}
 /// Why a run ended before its last step was done.
 #[derive(Clone, Debug)]
 pub(crate) enum Stop {
-    /// An expectation does not hold, or a bound was reached.
+    /// The run reached its limit of moves.
+    Endless,
+    /// An expectation does not hold.
     Failed { message: String, differences: Vec<Difference> },
     /// The API server refused an action, or took one that it was expected to refuse.
     Refused(String),

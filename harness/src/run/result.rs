@@ -4,8 +4,10 @@ use resizelab_fake_csi::FakeDriver;
 use resizelab_reports::run::{Failure, ScenarioResult, Unfinished, Verdict, Violation};
 use resizelab_scenarios::ScenarioFile;
 use resizelab_scenarios::yaml::{Place, Source};
-use resizelab_sim::{ClaimId, diagnosis};
+use resizelab_sim::ClaimId;
+use resizelab_sim::diagnosis::{self, Cause};
 
+use super::runner::moves_max;
 use super::{Runner, Simulated, Stop, Subject};
 
 /// Unfinished claims that a result explains.
@@ -113,7 +115,7 @@ impl<D: Subject> Runner<'_, D> {
                 .map(|(place, key)| format!("`{key}` on line {}", place.line))
                 .collect(),
             unfinished: if matches!(verdict, Verdict::Pass | Verdict::Fail) {
-                self.unfinished()
+                self.unfinished(verdict == Verdict::Fail)
             } else {
                 Vec::new()
             },
@@ -139,6 +141,15 @@ impl<D: Subject> Runner<'_, D> {
             Stop::Failed { message, differences } => {
                 (Verdict::Fail, Failure { message, differences, ..at })
             }
+            Stop::Endless => {
+                let (limit, elapsed) =
+                    (moves_max(&self.world), self.world.now().elapsed().rounded());
+                let message = format!(
+                    "endless loop: the run reached its limit of {limit} moves after {elapsed}"
+                );
+                let notes = vec!["wait less, or use `settle`, which stops at a loop".to_owned()];
+                (Verdict::Fail, Failure { message, notes, ..at })
+            }
             Stop::Refused(message) => (Verdict::Fail, Failure { message, ..at }),
             Stop::Breached(breach) => {
                 let (property, message) = (breach.property, breach.message);
@@ -156,13 +167,14 @@ impl<D: Subject> Runner<'_, D> {
         }
     }
 
-    /// The claim that a failure is about comes first.
-    fn unfinished(&self) -> Vec<Unfinished> {
+    /// The claim that a failure is about comes first. One that is only `under_way` may be left out.
+    fn unfinished(&self, under_way: bool) -> Vec<Unfinished> {
         let api = self.world.api();
         let others = api.catalog().claims.ids().filter(|id| Some(*id) != self.subject);
         let explain = |id: ClaimId| {
             let state = api.claim(id).filter(|claim| !claim.is_done())?.state().to_string();
-            let found = diagnosis::unfinished(&self.world, id);
+            let found = Some(diagnosis::unfinished(&self.world, id))
+                .filter(|found| under_way || found.cause != Cause::InProgress)?;
             Some(Unfinished {
                 claim: api.catalog().claim(id),
                 state,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use resizelab_scenarios::yaml::Place;
 use resizelab_scenarios::{At, History, Match, Scenario, Step};
 use resizelab_sim::properties::{Breach, Property, Settling};
-use resizelab_sim::{ClaimId, Duration, Instant};
+use resizelab_sim::{ClaimId, Duration};
 
 use super::matching::{Follower, compare_history};
 use super::names::Names;
@@ -68,10 +68,7 @@ impl<'a, D: Subject> Runner<'a, D> {
 
     /// The whole scenario.
     pub(crate) fn play(&mut self, host: &mut impl Host<D>) -> Result<(), Stop> {
-        self.begin(host)?;
-        let mut steps = self.scenario.steps.iter();
-        self.follow_schedule(&mut steps, host)?;
-        steps.try_for_each(|step| self.step(step, host))?;
+        self.take_steps(host)?;
         self.place = Place::default();
         match self.scenario.violates.iter().find(|property| !self.has_violated(**property)) {
             Some(property) => Err(Stop::failed(format!(
@@ -79,6 +76,14 @@ impl<'a, D: Subject> Runner<'a, D> {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// The whole scenario, but not the demand that it breaks what it lists under `violates`.
+    pub(crate) fn take_steps(&mut self, host: &mut impl Host<D>) -> Result<(), Stop> {
+        self.begin(host)?;
+        let mut steps = self.scenario.steps.iter();
+        self.follow_schedule(&mut steps, host)?;
+        steps.try_for_each(|step| self.step(step, host))
     }
 
     pub(crate) fn begin(&mut self, host: &mut impl Host<D>) -> Result<(), Stop> {
@@ -127,7 +132,7 @@ impl<'a, D: Subject> Runner<'a, D> {
     }
 
     /// Lets time pass until `done` says so. Returns whether it did, before the time was up.
-    fn pass_time(
+    pub(crate) fn pass_time(
         &mut self,
         duration: Duration,
         host: &mut impl Host<D>,
@@ -140,13 +145,13 @@ impl<'a, D: Subject> Runner<'a, D> {
             if is_done {
                 return Ok(true);
             }
-            self.moves_left = self.moves_left.checked_sub(1).ok_or_else(|| self.endless())?;
+            self.moves_left = self.moves_left.checked_sub(1).ok_or(Stop::Endless)?;
         }
         Ok(false)
     }
 
     /// Shows the last move's records to all who look, `also` among them, and checks safety.
-    fn absorb(
+    pub(crate) fn absorb(
         &mut self,
         host: &mut impl Host<D>,
         also: impl FnOnce(&Observed, &Sim<D>),
@@ -269,20 +274,15 @@ impl<'a, D: Subject> Runner<'a, D> {
             );
             self.absorb(host, |_, _| {})?;
         }
+        if self.scenario.schedule.last().is_some_and(|entry| entry != "run") {
+            choose_unseen(&mut self.world);
+        }
         self.world.set_untimed(false);
-        Ok(())
-    }
-
-    fn endless(&self) -> Stop {
-        let (limit, elapsed) =
-            (moves_max(&self.world), (self.world.now() - Instant::START).rounded());
-        Stop::failed(format!(
-            "endless loop: the run reached its limit of {limit} moves after {elapsed}; wait less, or use `settle`, which stops at a loop"
-        ))
+        self.absorb(host, |_, _| {})
     }
 }
 
-fn moves_max<D: Subject>(world: &Sim<D>) -> u64 {
+pub(super) fn moves_max<D: Subject>(world: &Sim<D>) -> u64 {
     MOVES_MAX + MOVES_PER_CLAIM * world.api().catalog().claims.len().saturating_sub(1) as u64
 }
 

@@ -6,6 +6,8 @@ use crate::csi::{Refusal, Rpc, Status};
 use crate::resizer::{Life, Slow};
 use crate::{ApiStep, Component, Era, Exit, Failure, Task};
 
+const REFUSES_ATTACHED: &str = "the driver refuses attached volumes";
+
 impl Case<'_> {
     /// What keeps the resizer from its next step, if something does.
     pub(super) fn resizer_trouble(&self) -> Option<Diagnosis> {
@@ -37,7 +39,7 @@ impl Case<'_> {
             return self.short_reply();
         };
         self.common_failure(Component::Resizer, failure, &retry).or_else(|| match failure {
-            Failure::InUse => Some(self.in_use("the driver has refused it as in use", true, &retry)),
+            Failure::InUse => Some(self.guarded(&retry)),
             Failure::Rpc(rpc, status) => Some(self.controller_refusal(*rpc, status, &retry)),
             Failure::Api(ApiStep::UpdateVolume(size), error) if error.code == 422 => {
                 let why = format!("the driver reports a capacity of {size}, which the API server refuses for a PV{retry}");
@@ -136,7 +138,7 @@ impl Case<'_> {
             .unwrap_or(self.volume.capacity.bytes());
         let config = &self.cluster.config;
         match status.refusal {
-            Refusal::Attached => self.in_use("the driver refuses attached volumes", false, retry),
+            Refusal::Attached => self.in_use(REFUSES_ATTACHED, false, retry),
             Refusal::TooLarge if config.era == Era::V1_21 => self.too_large(why, Err("Kubernetes 1.21 refuses to lower a request")),
             Refusal::TooLarge if config.recovery() && !status.code.is_final() => {
                 self.too_large(why, Err("that code means the call may still be running, so the resizer ignores a lower request"))
@@ -159,6 +161,21 @@ impl Case<'_> {
             Refusal::Unsupported => found(Cause::DriverCannotExpand, why, Remedy::DeployDriver, "move to a driver and backend that can expand this volume"),
             Refusal::Busy | Refusal::PluginDown | Refusal::NoSecret => waiting(why),
             _ => found(Cause::DriverFails, why, Remedy::Unknown, NO_WAY_OUT),
+        }
+    }
+
+    fn guarded(&self, retry: &str) -> Diagnosis {
+        match self.parts.resizer.marks(self.id).in_use_answer.map(|id| self.cluster.failure(id)) {
+            Some(Failure::Rpc(_, status)) if status.refusal != Refusal::Attached => {
+                let answer =
+                    format!("the driver once answered {} ({})", status.code, status.message);
+                self.in_use(
+                    &format!("{answer}, which the resizer takes to mean in use"),
+                    true,
+                    retry,
+                )
+            }
+            _ => self.in_use(REFUSES_ATTACHED, true, retry),
         }
     }
 
@@ -190,10 +207,13 @@ impl Case<'_> {
             _ => "holds the volume",
         };
         let stop = match self.parts.operators.will_create(id) {
-            true => format!("scale pod {name} down, since its owner makes it again at once,"),
+            true => format!("keep pod {name} scaled down"),
             false => format!("stop pod {name}"),
         };
-        let way_out = format!("{stop} until the PV has grown, then start it again");
+        let way_out = match pod.phase {
+            PodPhase::Succeeded => format!("delete pod {name}"),
+            _ => format!("{stop} until the PV has grown, then start it again"),
+        };
         found(
             Cause::VolumeInUse,
             format!("pod {name} {holds} and {refusal}{retry}"),

@@ -5,7 +5,7 @@ mod node;
 
 use crate::api::{Claim, ConditionType, ResizeStatus, Volume, VolumeSource};
 use crate::cluster::Cluster;
-use crate::csi::{AccessMode, Driver, Refusal, Rpc, Status};
+use crate::csi::{AccessMode, Code, Driver, Refusal, Rpc, Status};
 use crate::resizer::Plan;
 use crate::world::Parts;
 use crate::{
@@ -50,6 +50,10 @@ keywords! {
         ReadOnlyPolls = "read-only-polls",
         LateNodeFails = "late-node-fails",
         PodRestarts = "pod-restarts",
+        RetryWhileInfeasible = "retry-while-infeasible",
+        ErrorAfterLostGrowth = "error-after-lost-growth",
+        LoweredWithoutRecovery = "lowered-without-recovery",
+        GrewDespiteError = "grew-despite-error",
         Unknown = "unknown",
     }
 }
@@ -236,11 +240,9 @@ impl<'a> Case<'a> {
             _ if mounts().any(|mount| mount.last_failure.is_some()) => {
                 (Cause::LateNodeFails, "a node keeps trying an operation that fails".to_owned())
             }
-            _ if mounts().any(|mount| mount.polling) && self.writers().next().is_none() => (
+            _ if mounts().any(|mount| mount.polling && mount.is_read_only()) => (
                 Cause::ReadOnlyPolls,
-                format!(
-                    "the PV has {size}, and the kubelet finds every 100 ms that a read-only pod cannot grow to it"
-                ),
+                "a kubelet remembers a larger PV, and finds every 100 ms that a read-only pod cannot grow to it".to_owned(),
             ),
             _ => (Cause::Unknown, "it is done, but still causes requests".to_owned()),
         };
@@ -285,7 +287,9 @@ impl<'a> Case<'a> {
                 };
                 found(Cause::ApiRefuses, why, Remedy::EndFault, way_out)
             }
-            Failure::Rpc(rpc, status) if status.refusal == Refusal::Injected => {
+            Failure::Rpc(rpc, status)
+                if status.refusal == Refusal::Injected || self.timed_out(*rpc, status) =>
+            {
                 let why = format!("{}{retry}", refused(*rpc, status));
                 if self.cluster.driver.has_fault(*rpc) {
                     found(
@@ -334,6 +338,11 @@ impl<'a> Case<'a> {
                 )
             }
         }
+    }
+
+    /// Whether an injected delay is why the caller gave up.
+    fn timed_out(&self, rpc: Rpc, status: &Status) -> bool {
+        status.code == Code::DeadlineExceeded && self.cluster.driver.has_fault(rpc)
     }
 
     fn retry_at(&self, due: Option<Instant>) -> String {

@@ -27,7 +27,9 @@ impl Case<'_> {
 
     fn no_writer(&self) -> Diagnosis {
         let (api, operators) = (&self.cluster.api, &self.parts.operators);
-        let owned = operators.owned().find(|(_, pod, _)| pod.claim == self.id && !pod.read_only);
+        let owned = operators.owned().find(|(id, pod, _)| {
+            pod.claim == self.id && !pod.read_only && api.pod(*id).is_none_or(|old| old.terminating)
+        });
         let reader = api.pods_of(self.id).find(|(_, pod)| pod.is_active());
         let why = match (owned, reader) {
             (Some((id, _, rule)), _) => {
@@ -132,8 +134,10 @@ impl Case<'_> {
         let mount = self.parts.kubelets.mount(id);
         let failure =
             self.parts.attacher.last_failure(id).or(mount.and_then(|mount| mount.last_failure))?;
-        let (failure, retry) =
-            (self.cluster.failure(failure), self.retry_at(mount.and_then(|mount| mount.alarm)));
+        let (failure, retry) = (
+            self.cluster.failure(failure),
+            self.retry_at(mount.filter(|mount| !mount.is_busy()).and_then(|mount| mount.alarm)),
+        );
         let common = self.common_failure(Component::Kubelet(node), failure, &retry);
         let gave_up = mount.is_some_and(|mount| mount.in_use_error);
         match failure {
@@ -179,12 +183,12 @@ impl Case<'_> {
                 if self.cluster.driver.capabilities().controller_expand || !recovery =>
             {
                 let obstacle = "the PV has grown already, so the node is asked for that size whatever the request is";
-                let cause = if recovery && status.code.is_infeasible() {
-                    Cause::NodeInfeasibleLoop
-                } else {
-                    Cause::TooLarge
-                };
-                found(cause, format!("{why}; {obstacle}"), Remedy::Unknown, NO_WAY_OUT)
+                found(
+                    Cause::NodeInfeasibleLoop,
+                    format!("{why}; {obstacle}"),
+                    Remedy::Unknown,
+                    NO_WAY_OUT,
+                )
             }
             Refusal::TooLarge => self.too_large(why, Ok(())),
             Refusal::Mounted => found(Cause::NodeRefusesMounted, why, Remedy::RestartPods, RESTART),

@@ -2,13 +2,14 @@
 //! recovery flow and `legacyCallNodeExpandOnPlugin` for the other.
 
 use super::Kubelets;
-use super::mount::{Kind, Operation, Step};
+use super::mount::{Kind, Mount, Operation, Step};
 use crate::api::{Claim, ConditionType, Conditions, Event, Reason, ResizeStatus};
 use crate::canonical::Canonical;
 use crate::cluster::Cluster;
 use crate::csi::{AccessMode, Call, Code, Rpc};
 use crate::{
-    ApiStep, Component, Duration, Era, Failure, FailureId, MountId, PodId, Quantity, Row, TargetId,
+    ApiStep, Bytes, Component, Duration, Era, Failure, FailureId, MountId, PodId, Quantity, Row,
+    TargetId,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -67,6 +68,10 @@ impl Expansion {
     pub const ONLINE: Self = Self { path: Path::Online, attempt: None };
     pub const STAGED: Self = Self { path: Path::Staged, attempt: None };
     pub const PUBLISHED: Self = Self { path: Path::Published, attempt: None };
+
+    pub fn calls_next(&self) -> bool {
+        self.attempt.is_some_and(|attempt| attempt.stage == Stage::Call)
+    }
 
     pub fn is_unseen(&self) -> bool {
         self.attempt.is_some_and(|attempt| attempt.stage == Stage::GetCapabilities)
@@ -152,25 +157,7 @@ impl Kubelets {
             self.tell_pod_and_claim(id, pod.pod, Reason::FileSystemResizeFailed, cluster);
             return Err(Some(claim.capacity));
         }
-        let allocated = claim.allocated.unwrap_or(crate::Bytes::ZERO.into());
-        let attempt = |target, flow, stage| Ok(Attempt { claim, target, flow, stage });
-        let every_node =
-            claim.access_mode == AccessMode::ReadWriteMany && !claim.node_expansion_not_required;
-        // `checkForRecoveryFromExpansion`, then `runPreCheck`.
-        let (row, decision) = match claim.status {
-            None if claim.allocated.is_none() => {
-                (Row::NodeLegacy, attempt(remembered, Flow::Legacy, Stage::GetCapabilities))
-            }
-            Some(ResizeStatus::NodeResizePending | ResizeStatus::NodeResizeInProgress) => {
-                (Row::NodePending, attempt(allocated, Flow::Recovery, Stage::MarkInProgress))
-            }
-            None if claim.capacity >= allocated && every_node => (
-                Row::NodeAnotherFinished,
-                attempt(allocated, Flow::AnotherNode, Stage::GetCapabilities),
-            ),
-            None if claim.capacity >= allocated => (Row::NodeNothingLeft, Err(Some(allocated))),
-            _ => (Row::NodeNotYet, Err(None)),
-        };
+        let (row, decision) = pre_check(claim, remembered);
         cluster.coverage.reach(row);
         decision
     }
@@ -367,6 +354,39 @@ impl Kubelets {
             let opens =
                 self.pods[pod].spam.opens_at(Reason::FileSystemResizeFailed, cluster.config.era);
             self.wake_mount_after(id, opens.max(cluster.now()), cluster);
+        }
+    }
+}
+
+/// `checkForRecoveryFromExpansion`, then `runPreCheck`. The error is as that of `decide`.
+fn pre_check(claim: Claim, remembered: Quantity) -> (Row, Result<Attempt, Option<Quantity>>) {
+    let allocated = claim.allocated.unwrap_or(Bytes::ZERO.into());
+    let attempt = |target, flow, stage| Ok(Attempt { claim, target, flow, stage });
+    let every_node =
+        claim.access_mode == AccessMode::ReadWriteMany && !claim.node_expansion_not_required;
+    match claim.status {
+        None if claim.allocated.is_none() => {
+            (Row::NodeLegacy, attempt(remembered, Flow::Legacy, Stage::GetCapabilities))
+        }
+        Some(ResizeStatus::NodeResizePending | ResizeStatus::NodeResizeInProgress) => {
+            (Row::NodePending, attempt(allocated, Flow::Recovery, Stage::MarkInProgress))
+        }
+        None if claim.capacity >= allocated && every_node => (
+            Row::NodeAnotherFinished,
+            attempt(allocated, Flow::AnotherNode, Stage::GetCapabilities),
+        ),
+        None if claim.capacity >= allocated => (Row::NodeNothingLeft, Err(Some(allocated))),
+        _ => (Row::NodeNotYet, Err(None)),
+    }
+}
+
+impl Mount {
+    /// Whether the online path would read this claim and then change nothing.
+    pub(super) fn is_idle_poll(&self, claim: &Claim) -> bool {
+        let learns = |known: Option<Quantity>| known.is_some_and(|known| Some(known) != self.known);
+        match pre_check(*claim, claim.capacity).1 {
+            _ if self.is_read_only() => !learns(Some(claim.capacity)),
+            decision => decision.is_err_and(|known| !learns(known)),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::{Kubelets, LOOP};
 use crate::api::{Attachment, Claim, Event, Pod, Reason, SpamFilter};
 use crate::canonical::Canonical;
 use crate::cluster::Cluster;
-use crate::csi::{Call, Rpc, VolumeMode};
+use crate::csi::{Call, Driver, Rpc, VolumeMode};
 use crate::{
     ApiStep, ClaimId, Component, Duration, Era, FailureId, Instant, MountId, PodId, Quantity,
     TargetId, Task,
@@ -142,12 +142,19 @@ impl Mount {
         self.pod(pod).is_some_and(|mount| mount.state == PodMountState::Mounted)
     }
 
+    pub fn is_read_only(&self) -> bool {
+        self.pods.iter().all(|pod| pod.read_only)
+    }
+
     pub fn is_busy(&self) -> bool {
         self.operation.is_some()
     }
 
-    /// Whether no other component could tell if its next move came sooner or later.
-    pub fn moves_unseen(&self) -> bool {
+    pub fn calls_next(&self) -> bool {
+        matches!(self.operation, Some(Operation { step: Step::Expand(expansion), .. }) if expansion.calls_next())
+    }
+
+    fn continues_unseen(&self) -> bool {
         self.operation.is_some_and(|operation| match operation.step {
             Step::Expand(expansion) => expansion.is_unseen(),
             Step::End(_) | Step::Call(_) => true,
@@ -156,8 +163,18 @@ impl Mount {
     }
 
     pub(super) fn canonical(&self, view: &mut Canonical) {
-        view.add((&self.pods, self.desired, self.known, self.backoff.map(|backoff| backoff.kind)));
-        view.add([self.staged, self.in_use_error, self.final_error, self.polling]);
+        // What a mounted pod remembers of the PV is read again before it matters.
+        let pod = |pod: &PodMount| {
+            (
+                pod.pod,
+                pod.wanted,
+                pod.state,
+                Some(pod.volume_capacity).filter(|_| pod.state != PodMountState::Mounted),
+            )
+        };
+        self.pods.iter().for_each(|mount| view.add(pod(mount)));
+        view.add((self.pods.len(), self.desired, self.known));
+        view.add([self.staged, self.in_use_error, self.final_error]);
         let Some(Operation { kind, pod, step }) = self.operation else { return view.add(u64::MAX) };
         view.add((kind, pod, std::mem::discriminant(&step)));
         match step {
@@ -170,6 +187,22 @@ impl Mount {
 }
 
 impl Kubelets {
+    /// Whether no other component could tell if the mount's next move came sooner or later: it is
+    /// the kubelet's own business, or a look that finds nothing to do.
+    pub fn moves_unseen<D: Driver + ?Sized>(&self, id: MountId, cluster: &Cluster<D>) -> bool {
+        let mount = &self.mounts[id];
+        let finds_nothing = |operation: &Operation| {
+            operation.kind == Kind::Expand
+                && cluster.api_faults.is_empty()
+                && cluster.api.claim(mount.claim).is_some_and(|claim| mount.is_idle_poll(claim))
+        };
+        if mount.is_busy() {
+            mount.continues_unseen()
+        } else {
+            self.needed_operations(id, cluster).iter().all(finds_nothing)
+        }
+    }
+
     pub(super) fn wake_mount(&mut self, id: MountId, cluster: &mut Cluster) {
         self.mounts.entry(id).polling = false;
         self.wake_mount_after(id, cluster.now(), cluster);
@@ -237,7 +270,11 @@ impl Kubelets {
         free.copied()
     }
 
-    fn needed_operations(&self, id: MountId, cluster: &Cluster) -> SmallVec<[Operation; 1]> {
+    fn needed_operations<D: Driver + ?Sized>(
+        &self,
+        id: MountId,
+        cluster: &Cluster<D>,
+    ) -> SmallVec<[Operation; 1]> {
         let (mount, placement) = (&self.mounts[id], cluster.api.placement(id));
         let driver = cluster.driver.capabilities();
         let mut needed = SmallVec::new();

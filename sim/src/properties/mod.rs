@@ -36,6 +36,6 @@ pub struct Breach {
     pub property: Property,
     pub claim: ClaimId,
     pub message: String,
-    /// For liveness, what keeps the claim where it is.
+    /// How it came about, where the check can tell.
     pub cause: Option<Cause>,
 }

@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::{Breach, Property};
-use crate::api::{ApiServer, Claim};
+use crate::api::{ApiServer, Claim, ResizeStatus};
 use crate::canonical::Canonical;
 use crate::csi::{Call, Driver, Rpc};
-use crate::{Bytes, Change, ClaimId, Component, Config, Lifecycle, Record, Table};
+use crate::diagnosis::Cause;
+use crate::{Bytes, Change, ClaimId, Component, Config, Failure, Lifecycle, Record, Table};
 
 #[derive(Clone, Debug, Default)]
 pub struct Monitor {
@@ -15,13 +16,16 @@ pub struct Monitor {
 }
 
 /// What the checks must remember of a claim's past.
-#[derive(Clone, Debug, Default, Hash)]
+#[derive(Clone, Debug, Default)]
 struct Memory {
     requests: SmallVec<[Bytes; 2]>,
     /// The largest size for which the controller step is done, or is not needed.
     cleared: Bytes,
     /// Growth that was ordered for an earlier claim of the volume.
     inherited: Bytes,
+    /// The growth that was last ordered, and how the resizer could lose track of it.
+    ordered: Bytes,
+    leak: Option<Cause>,
     syncing: bool,
 }
 
@@ -40,6 +44,7 @@ impl Monitor {
             memory.requests.extend(
                 claim.allocated.into_iter().chain([claim.request]).map(|size| size.bytes()),
             );
+            memory.requests.sort_unstable();
             let handed_over =
                 claim.allocated.filter(|_| claim.status.is_none_or(|status| status.is_node_side()));
             memory.cleared = volume.capacity.max(handed_over.unwrap_or(volume.capacity)).bytes();
@@ -76,6 +81,8 @@ impl Monitor {
                 }
             }
             Change::Call { call, result, .. } if call.rpc == Rpc::ControllerExpandVolume => {
+                let refused = result.is_err_and(|id| matches!(api.catalog().failure(id), Failure::Rpc(_, status) if status.code.is_final()));
+                self.note_growth(refused, config, &facts);
                 self.check_controller_call(call, config, &facts);
                 if let Ok(reply) = result {
                     self.clear(id, call.required.max(reply.capacity));
@@ -93,7 +100,10 @@ impl Monitor {
                     self.breach(Property::NodeFollowsController, &facts, why);
                 }
             }
-            Change::Backend(_) => self.check_quota(&facts),
+            Change::Backend(_) => {
+                self.note_growth(false, config, &facts);
+                self.check_quota(&facts);
+            }
             Change::SyncStarted { .. } => {
                 if std::mem::replace(&mut self.claims.entry(id).syncing, true) {
                     self.breach(Property::OneWorkerPerClaim, &facts, || {
@@ -113,8 +123,8 @@ impl Monitor {
 
     fn check_write(&mut self, old: Option<&Claim>, new: &Claim, facts: &Facts) {
         let memory = self.claims.entry(facts.id);
-        if !memory.requests.contains(&new.request.bytes()) {
-            memory.requests.push(new.request.bytes());
+        if let Err(index) = memory.requests.binary_search(&new.request.bytes()) {
+            memory.requests.insert(index, new.request.bytes());
         }
         let Some(volume) = new.volume.filter(|_| new.bound) else { return };
         let (was, capacity) = (old.filter(|old| old.bound).map(|old| old.capacity), new.capacity);
@@ -145,7 +155,7 @@ impl Monitor {
 
     fn check_controller_call(&mut self, call: &Call, config: &Config, facts: &Facts) {
         let size = call.required;
-        if !self.claims.entry(facts.id).requests.contains(&size) {
+        if self.claims.entry(facts.id).requests.binary_search(&size).is_err() {
             self.breach(Property::OnlyRequestedSizes, facts, || {
                 format!("the resizer asked for {size}, which nobody requested")
             });
@@ -159,6 +169,27 @@ impl Monitor {
             });
         }
         self.check_quota(facts);
+    }
+
+    /// `refused` is whether the call got a final error, which should mean that nothing grew.
+    fn note_growth(&mut self, refused: bool, config: &Config, facts: &Facts) {
+        let Some((claim, (volume, _))) =
+            facts.api.claim(facts.id).zip(facts.api.volume_of(facts.id))
+        else {
+            return;
+        };
+        let (ordered, memory) =
+            (facts.driver.true_sizes(volume, None).ordered, self.claims.entry(facts.id));
+        if std::mem::replace(&mut memory.ordered, ordered) < ordered {
+            memory.leak = Some(match claim.status {
+                _ if !config.recovery() => Cause::LoweredWithoutRecovery,
+                _ if refused => Cause::GrewDespiteError,
+                Some(ResizeStatus::ControllerResizeInfeasible) => Cause::RetryWhileInfeasible,
+                _ => Cause::Unknown,
+            });
+        } else if refused && memory.leak == Some(Cause::Unknown) {
+            memory.leak = Some(Cause::ErrorAfterLostGrowth);
+        }
     }
 
     fn check_quota(&mut self, facts: &Facts) {
@@ -179,11 +210,19 @@ impl Monitor {
     fn breach(&mut self, property: Property, facts: &Facts, why: impl FnOnce() -> String) {
         if self.breaches.iter().all(|earlier| earlier.property != property) {
             let message = format!("claim {}: {}", facts.api.catalog().claim(facts.id), why());
-            self.breaches.push(Breach { property, claim: facts.id, message, cause: None });
+            let cause = self
+                .claims
+                .entry(facts.id)
+                .leak
+                .filter(|_| property == Property::QuotaCoversVolume);
+            self.breaches.push(Breach { property, claim: facts.id, message, cause });
         }
     }
 
     pub(crate) fn canonical(&self, view: &mut Canonical) {
-        view.add(&self.claims);
+        // The requests only ever grow, and the resizer can send none that the claim does not show.
+        self.claims
+            .rows()
+            .for_each(|memory| view.add((memory.cleared, memory.inherited, memory.leak)));
     }
 }

@@ -243,6 +243,19 @@ impl Resizer {
         self.informer.unsettled.iter().copied().filter(|id| self.has_work(*id, config))
     }
 
+    /// Whether a task is more than a timer that would queue a claim with nothing to do, or one that
+    /// is queued or being synced already. Such a timer can as well fire later.
+    pub fn could_start_work(&self, task: Task, config: &Config) -> bool {
+        let is_idle = |id: ClaimId| !self.queue.is_dirty(id) && !self.queue.is_processing(id);
+        match task {
+            Task::Retry(id) => is_idle(id) && self.has_work(id, config),
+            Task::Resync => {
+                self.awaiting_resync(config).any(|id| is_idle(id) && self.queue.timer(id).is_none())
+            }
+            _ => true,
+        }
+    }
+
     fn has_work(&self, id: ClaimId, config: &Config) -> bool {
         self.plan_from_cache(id, config).0 != Plan::Nothing
     }

@@ -57,6 +57,7 @@ pub(crate) struct Marks {
     pub final_error: bool,
     /// `inUseErrors`: the driver answered FAILED_PRECONDITION for the claim of this UID.
     in_use_error: Option<Uid>,
+    pub in_use_answer: Option<FailureId>,
     pub slow: Slow,
     /// The end of the last sync that did any work, as the log would show it.
     pub last_failure: Option<FailureId>,

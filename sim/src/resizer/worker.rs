@@ -251,7 +251,7 @@ impl Resizer {
         let code = cluster.code_of(failure, Rpc::ControllerExpandVolume);
         let marks = self.marks.entry(sync.id);
         if code == Some(Code::FailedPrecondition) {
-            marks.in_use_error = Some(sync.claim.uid);
+            (marks.in_use_error, marks.in_use_answer) = (Some(sync.claim.uid), Some(failure));
         }
         if cluster.config.recovery() {
             marks.final_error = code.is_some_and(Code::is_final);
@@ -302,12 +302,26 @@ impl Resizer {
         );
     }
 
+    pub fn calls_next(&self, worker: WorkerId) -> bool {
+        self.workers[worker]
+            .as_ref()
+            .is_some_and(|sync| sync.step == Step::Expand && sync.outcome.is_none())
+    }
+
     /// Whether no other component could tell if this worker's next move came sooner or later.
     pub fn moves_unseen(&self, worker: WorkerId) -> bool {
         self.workers[worker].as_ref().is_some_and(|sync| match sync.step {
             Step::GetCapabilities => true,
-            Step::GetSecret | Step::Expand => sync.outcome.is_some(),
-            _ => false,
+            Step::MarkResizing
+            | Step::MarkFailed(_)
+            | Step::MarkPending
+            | Step::MarkFinished(_) => {
+                // Only a reply that goes into the cache races the watch.
+                sync.outcome.is_some_and(|outcome| outcome.is_err())
+            }
+            Step::GetSecret | Step::Expand | Step::RemoveAnnotation | Step::UpdateVolume(_) => {
+                sync.outcome.is_some()
+            }
         })
     }
 }
@@ -434,7 +448,6 @@ impl Sync {
             std::mem::discriminant(&self.step),
             self.outcome.map(Result::ok),
         ));
-        view.volume(Some(&self.patched_volume));
         view.failure(self.outcome.and_then(Result::err));
         match self.step {
             Step::MarkFailed(failure) => view.failure(Some(failure)),

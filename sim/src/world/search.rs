@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::World;
 use crate::canonical::Canonical;
-use crate::csi::Driver;
-use crate::{Duration, Task, Watched};
+use crate::csi::{Driver, Rpc};
+use crate::{Component, Task, Watched};
 
 impl<D: Driver + 'static> World<D> {
     /// While it is untimed any pending task can go next, and there are no rate limits or events.
@@ -20,9 +20,7 @@ impl<D: Driver + 'static> World<D> {
     pub fn choices(&self) -> SmallVec<[Task; 8]> {
         let live = self.cluster.scheduler.pending().filter(|p| self.parts.awaits(p.task, p.due));
         let mut tasks: SmallVec<[Task; 8]> = live.map(|pending| pending.task).collect();
-        if self.parts.resizer.awaiting_resync(&self.cluster.config).next().is_none() {
-            tasks.retain(|task| *task != Task::Resync);
-        }
+        tasks.retain(|task| self.parts.resizer.could_start_work(*task, &self.cluster.config));
         tasks.sort_unstable();
         tasks.dedup();
         tasks
@@ -38,10 +36,6 @@ impl<D: Driver + 'static> World<D> {
             .copied();
         let Some(chosen) = chosen else { return };
         scheduler.retain(|p| p.order != chosen.order && parts.awaits(p.task, p.due));
-        // Only the resizer's timers take time, so a retry writes a new timestamp and an echo does not.
-        if matches!(task, Task::Retry(_) | Task::Resync) {
-            scheduler.advance_to(scheduler.now() + Duration::from_secs(1));
-        }
         parts.run(task, chosen.due, &mut self.cluster);
     }
 
@@ -50,12 +44,31 @@ impl<D: Driver + 'static> World<D> {
     pub fn is_unseen(&self, task: Task) -> bool {
         match task {
             Task::Worker(worker) => self.parts.resizer.moves_unseen(worker),
-            Task::Mount(mount) => {
-                self.parts.kubelets.mount(mount).is_some_and(|mount| mount.moves_unseen())
-            }
+            Task::Mount(mount) => self.parts.kubelets.moves_unseen(mount, &self.cluster),
+            // All that a kubelet does after its restart can be put off for as long.
+            Task::Restart(component) => matches!(component, Component::Kubelet(_)),
             Task::ResizerStart | Task::QuotaController | Task::SendEvent => true,
             _ => false,
         }
+    }
+
+    /// The expansion call that the task is about to make, if any.
+    pub fn next_expansion_call(&self, task: Task) -> Option<Rpc> {
+        match task {
+            Task::Worker(worker) => {
+                self.parts.resizer.calls_next(worker).then_some(Rpc::ControllerExpandVolume)
+            }
+            Task::Mount(mount) => {
+                self.parts.kubelets.mount(mount)?.calls_next().then_some(Rpc::NodeExpandVolume)
+            }
+            _ => None,
+        }
+    }
+
+    /// As [`World::clear_records`], and gives their memory back, for a world that is kept.
+    pub fn drop_records(&mut self) {
+        self.clear_records();
+        self.cluster.api.journal = Vec::new();
     }
 
     /// How many events of a watch have not reached the resizer.
@@ -68,7 +81,7 @@ impl<D: Driver + 'static> World<D> {
     where
         D: Hash,
     {
-        let mut view = Canonical::new(self.api().catalog(), self.now());
+        let mut view = Canonical::new(self.api().catalog());
         self.cluster.canonical(&mut view);
         self.parts.resizer.canonical(&mut view);
         self.parts.kubelets.canonical(&mut view);
@@ -77,10 +90,12 @@ impl<D: Driver + 'static> World<D> {
         self.parts.operators.canonical(&mut view);
         self.parts.monitor.canonical(&mut view);
         view.add(&self.cluster.driver);
-        self.choices()
+        // A retry and a resync do the same: they queue a claim that has work.
+        let shown = self
+            .choices()
             .into_iter()
-            .filter(|task| *task != Task::SendEvent)
-            .for_each(|task| view.add(task));
+            .filter(|task| !matches!(task, Task::SendEvent | Task::Resync | Task::Retry(_)));
+        shown.for_each(|task| view.add(task));
         view.finish()
     }
 }

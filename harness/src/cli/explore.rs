@@ -1,0 +1,112 @@
+//! `resizelab explore`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use resizelab_reports::Body;
+use resizelab_reports::explore::SearchResult;
+use resizelab_sim::Duration;
+
+use super::Exit;
+use super::output::{self, OutputArgs};
+use crate::explore::{
+    Budgets, CASES_DEFAULT, Extent, Search, Shard, generated_cases, write_findings,
+};
+use crate::{Error, Scenario, files};
+
+const THREADS_MAX: i64 = 1024;
+const CASES_KEPT_MAX: u64 = 100_000;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Keep this scenario's setup and steps, and explore onward from there
+    scenario: Option<PathBuf>,
+    /// How many cases to generate, over all shards
+    #[arg(long, value_name = "N", default_value_t = CASES_DEFAULT, group = "extent")]
+    cases: u64,
+    /// Generate cases for this long instead, such as 10m
+    #[arg(long = "for", value_name = "DURATION", group = "extent")]
+    duration: Option<Duration>,
+    /// Try every interleaving within the budgets below, with time abstracted
+    #[arg(long, group = "extent", conflicts_with = "shard")]
+    exhaustive: bool,
+    /// Picks the generated cases
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Run one of N parts of the cases, counted from 0 or from 1. `report` merges them
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Fail on the known flaws of Kubernetes too
+    #[arg(long)]
+    strict: bool,
+    /// Write a scenario for each finding into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Also write every generated case into this folder, with its breaches under `violates`
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["duration", "exhaustive"])]
+    keep_cases: Option<PathBuf>,
+    /// Default: one for each core
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=THREADS_MAX))]
+    threads: Option<u16>,
+    /// Edits of the request
+    #[arg(long, value_name = "N", default_value_t = Budgets::default().edits, requires = "exhaustive", help_heading = BUDGETS)]
+    edits: u8,
+    /// Faults on an expansion call
+    #[arg(long, value_name = "N", default_value_t = Budgets::default().faults, requires = "exhaustive", help_heading = BUDGETS)]
+    faults: u8,
+    /// Crashes of the resizer or a kubelet
+    #[arg(long, value_name = "N", default_value_t = Budgets::default().crashes, requires = "exhaustive", help_heading = BUDGETS)]
+    crashes: u8,
+    /// Cut the search short at this many states
+    #[arg(long, value_name = "N", default_value_t = Budgets::default().states, requires = "exhaustive", help_heading = BUDGETS)]
+    states: u32,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+const BUDGETS: &str = "Budgets of --exhaustive";
+
+pub(super) fn execute(args: Args) -> Result<Exit, Error> {
+    let output = args.output.open()?;
+    let extent = match args.duration {
+        _ if args.exhaustive => Extent::Exhaustive(Budgets {
+            edits: args.edits,
+            faults: args.faults,
+            crashes: args.crashes,
+            states: args.states,
+        }),
+        Some(duration) => Extent::For(duration.into()),
+        None => Extent::Cases(args.cases),
+    };
+    let base = args.scenario.map(Scenario::from_file).transpose()?.map(|scenario| scenario.file);
+    let threads = args.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
+    let search =
+        Search { base, extent, seed: args.seed, shard: args.shard, strict: args.strict, threads };
+    if args.keep_cases.is_some() && args.cases > CASES_KEPT_MAX {
+        return Err(Error::bad_input(format!(
+            "--keep-cases writes at most {CASES_KEPT_MAX} cases"
+        )));
+    }
+    args.out.iter().chain(&args.keep_cases).try_for_each(|folder| files::prepare_folder(folder))?;
+
+    crate::interrupt::catch();
+    let progress = output::progress(args.cases);
+    if !matches!(extent, Extent::Cases(_)) || args.shard.is_some() {
+        progress.unset_length();
+    }
+    let report = search.run(&|more| progress.inc(more));
+    progress.finish_and_clear();
+    let mut report = report?;
+    args.out.map(|folder| write_findings(&mut report, &folder)).transpose()?;
+    if let Some(folder) = args.keep_cases {
+        generated_cases(&search).try_for_each(|(number, case)| {
+            files::write(&folder.join(format!("case-{number}.yaml")), &case.to_yaml())
+        })?;
+    }
+    let exit = match report.result {
+        SearchResult::Pass => Exit::Passed,
+        SearchResult::Fail => Exit::Failed,
+        SearchResult::Partial => Exit::CouldNotRun,
+    };
+    output.write(Body::Explore(report)).map(|()| exit)
+}

@@ -1,0 +1,141 @@
+//! `resizelab load`.
+
+use std::path::PathBuf;
+
+use resizelab_fake_csi::Profile;
+use resizelab_reports::Body;
+use resizelab_reports::load::LoadReport;
+use resizelab_scenarios::{CLAIMS_MAX, WORKERS_MAX};
+use resizelab_sim::{Duration, Qps};
+
+use super::Exit;
+use super::output::{self, OutputArgs};
+use crate::load::{Fleet, Shape};
+use crate::{Error, Scenario};
+
+const RUNS_MAX: usize = 256;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Take the setup, actions and waits from this scenario, with its claims scaled up
+    scenario: Option<PathBuf>,
+    /// How many claims, up to 2000000
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(CLAIMS_MAX)))]
+    claims: u32,
+    /// The driver; `resizelab profiles` lists them. Default: the scenario's, or generic
+    #[arg(long, value_name = "NAME", value_parser = super::profile)]
+    profile: Option<Profile>,
+    /// The resizer's --workers, one run for each. Default: the scenario's, or 10
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = workers)]
+    workers: Vec<u32>,
+    /// Its --kube-api-qps or `unlimited`, one run for each. Default: the scenario's, or 5
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    qps: Vec<Qps>,
+    /// Its --kube-api-burst. Default: the scenario's, or 10
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    burst: Option<u32>,
+    /// How much longer the driver takes to answer an expansion, such as 2s
+    #[arg(long, value_name = "DURATION")]
+    driver_latency: Option<Duration>,
+    /// The share of calls that fail with UNAVAILABLE, such as 0.05 or 5%
+    #[arg(long, value_name = "SHARE", default_value = "0", value_parser = share)]
+    error_rate: f64,
+    /// The share of claims that fail with INTERNAL for ever
+    #[arg(long, value_name = "SHARE", default_value = "0", value_parser = share)]
+    failing_share: f64,
+    /// Edits a second. Default: all at once
+    #[arg(long, value_name = "N")]
+    arrival_rate: Option<Qps>,
+    /// Default: the scenario's, or 0
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub(super) fn execute(args: Args) -> Result<Exit, Error> {
+    let output = args.output.open()?;
+    let shape = Shape {
+        base: args
+            .scenario
+            .as_ref()
+            .map(Scenario::from_file)
+            .transpose()?
+            .map(|scenario| scenario.file),
+        claims: args.claims,
+        profile: args.profile,
+        driver_latency: args.driver_latency,
+        error_rate: args.error_rate,
+        failing_share: args.failing_share,
+        arrival_rate: if let Some(Qps::Limited(rate)) = args.arrival_rate {
+            Some(rate)
+        } else {
+            None
+        },
+    };
+    let mut fleet = Fleet::new(shape)?;
+    let resizer = &mut fleet.scenario.resizer;
+    resizer.burst = args.burst.unwrap_or(resizer.burst);
+    let workers =
+        if args.workers.is_empty() { vec![resizer.workers] } else { args.workers.clone() };
+    let rates = if args.qps.is_empty() { vec![resizer.qps] } else { args.qps.clone() };
+    if workers.len() * rates.len() > RUNS_MAX {
+        return Err(Error::bad_input(format!(
+            "--workers and --qps make more than the limit of {RUNS_MAX} runs"
+        )));
+    }
+    fleet.scenario.seed = args.seed.unwrap_or(fleet.scenario.seed);
+
+    let progress = output::progress(u64::from(args.claims) * (workers.len() * rates.len()) as u64);
+    let mut runs = Vec::new();
+    for (qps, workers) in
+        rates.iter().flat_map(|qps| workers.iter().map(move |workers| (qps, workers)))
+    {
+        (fleet.scenario.resizer.qps, fleet.scenario.resizer.workers) = (*qps, *workers);
+        runs.push(fleet.run(&|more| progress.inc(more)));
+    }
+    progress.finish_and_clear();
+    let exit =
+        if runs.iter().any(|run| run.failure.is_some()) { Exit::Failed } else { Exit::Passed };
+    output.write(Body::Load(LoadReport { setup: args.describe(&fleet), runs })).map(|()| exit)
+}
+
+impl Args {
+    fn describe(&self, fleet: &Fleet) -> String {
+        let profile = fleet.scenario.driver.profile.unwrap_or(Profile::Generic);
+        let pods = if fleet.scenario.pods.is_empty() { "" } else { " with running pods" };
+        let mut parts = vec![
+            format!("{} claims{pods}", self.claims),
+            format!("profile {profile}"),
+            format!("burst {}", fleet.scenario.resizer.burst),
+        ];
+        parts.extend(self.scenario.as_ref().map(|path| format!("scenario {}", path.display())));
+        parts.extend(self.driver_latency.map(|latency| format!("driver latency {latency}")));
+        parts.extend((self.error_rate > 0.0).then(|| format!("error rate {}", self.error_rate)));
+        parts.extend(
+            (self.failing_share > 0.0).then(|| format!("failing share {}", self.failing_share)),
+        );
+        parts.extend(self.arrival_rate.map(|rate| format!("{rate} edits a second")));
+        format!("{}. All times are simulated.", parts.join(", "))
+    }
+}
+
+fn workers(text: &str) -> Result<u32, String> {
+    match text.trim().parse() {
+        _ if text.trim().eq_ignore_ascii_case("unlimited") => Ok(WORKERS_MAX),
+        Ok(workers) if (1..=WORKERS_MAX).contains(&workers) => Ok(workers),
+        _ => Err(format!("write `unlimited` or a number from 1 to {WORKERS_MAX}")),
+    }
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    let (number, scale) =
+        text.trim().strip_suffix('%').map_or((text.trim(), 1.0), |number| (number, 0.01));
+    let share = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .map(|number| number * scale)
+        .filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or_else(|| "write a share from 0 to 1, or a percentage such as 5%".to_owned())
+}

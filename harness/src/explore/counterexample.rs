@@ -1,0 +1,89 @@
+//! A finding as a scenario file. The text is read back and replayed before anyone sees it.
+
+use std::collections::BTreeMap;
+
+use resizelab_reports::explore::Finding;
+use resizelab_scenarios::yaml::Source;
+use resizelab_scenarios::{Found, Scenario, VERSION};
+use resizelab_sim::properties::Property;
+
+use super::flaws::Kind;
+use super::runner;
+use crate::run::{Simulated, Stop};
+
+/// How often a kind of finding was seen, and where first.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sightings {
+    pub count: u64,
+    pub first: u64,
+}
+
+impl Sightings {
+    pub(super) fn note(found: &mut BTreeMap<Kind, Self>, kind: Kind, more: Self) {
+        let all = found.entry(kind).or_insert(Self { count: 0, ..more });
+        *all = Self { count: all.count + more.count, first: all.first.min(more.first) };
+    }
+}
+
+/// What `run` finds in a scenario, and its words for that.
+pub(super) fn replay(scenario: &Scenario) -> Option<(Kind, String)> {
+    let mut runner = runner(scenario);
+    let stop = runner.take_steps(&mut Simulated).err()?;
+    let kind = Kind::of(&stop, &runner.world)?;
+    match stop {
+        Stop::Breached(breach) => Some((kind, breach.message)),
+        Stop::Failed { message, .. } | Stop::Refused(message) => Some((kind, message)),
+        _ => None,
+    }
+}
+
+/// The properties that a scenario breaks if none of them stops it.
+pub(super) fn all_breaches(scenario: &Scenario) -> Vec<Property> {
+    let tolerant = Scenario { violates: Property::ALL.to_vec(), ..scenario.clone() };
+    let mut runner = runner(&tolerant);
+    let _ = runner.take_steps(&mut Simulated);
+    runner.violations.iter().map(|breach| breach.property).collect()
+}
+
+/// `None` if the scenario, as it is written, does not show the finding.
+pub(super) fn finding(kind: Kind, scenario: Scenario, sightings: Sightings) -> Option<Finding> {
+    let (title, broken) = (kind.title(), all_breaches(&scenario));
+    let property = kind.property().map_or("expectation", Property::name);
+    let violates =
+        scenario.violates.iter().copied().filter(|property| broken.contains(property)).collect();
+    let (description, symptom, links) = Default::default();
+    let scenario = Scenario {
+        version: Some(VERSION),
+        name: format!("{property}: {title}"),
+        description,
+        symptom,
+        links,
+        violates,
+        ..scenario
+    };
+    let body = scenario.to_yaml();
+    let read_back = Found::parse(Source { name: String::new(), text: body.clone() }, None)
+        .into_result()
+        .ok()?;
+    let (_, message) = replay(&read_back.scenario).filter(|(again, _)| *again == kind)?;
+    let names: Vec<&str> = broken.iter().map(|property| property.name()).collect();
+    let pin = kind.property().map(|_| {
+        format!("# To pin it as known, give the scenario `violates: [{}]`.\n", names.join(", "))
+    });
+    Some(Finding {
+        id: kind.id(),
+        property: property.to_owned(),
+        known: matches!(kind, Kind::Known(_)),
+        title,
+        scenario: format!(
+            "# {}\n{}{body}",
+            resizelab_reports::terminal::visible(&message),
+            pin.unwrap_or_default()
+        ),
+        message,
+        count: sightings.count,
+        first: sightings.first,
+        steps: scenario.steps.len(),
+        file: None,
+    })
+}

@@ -1,0 +1,202 @@
+//! How the outcome of a search is shown.
+
+use super::{ExploreReport, Finding, Reached, SearchResult};
+use crate::Present;
+use crate::document::{Block, Case, CaseOutcome, Cell, Graph, Suite, Tone};
+use crate::terminal::Terminal;
+
+impl Present for ExploreReport {
+    fn title(&self) -> String {
+        "Search for resize bugs".to_owned()
+    }
+
+    fn write_terminal(&self, out: &mut Terminal) {
+        for finding in &self.findings {
+            let badge = self.badge(finding);
+            out.write(badge.tone, format_args!("{:5} ", badge.text))
+                .line(format_args!("{}: {}", finding.property, finding.title));
+            out.line(format_args!("      {}", finding.message));
+            let file = finding
+                .file
+                .as_ref()
+                .map(|file| format!("; resizelab run {file} --trace"))
+                .unwrap_or_default();
+            out.write(Tone::Quiet, format_args!("      {}{file}", self.extent(finding))).end_line();
+            if finding.file.is_none() && self.fails(finding) {
+                finding.scenario.lines().for_each(|line| out.line(format_args!("        {line}")));
+            }
+        }
+        out.end_line();
+        self.facts().into_iter().for_each(|(name, value)| {
+            out.write(Tone::Quiet, format_args!("{name:10}")).line(value)
+        });
+        let (result, failing) =
+            (self.headline(), self.findings.iter().filter(|finding| !finding.known).count());
+        let known = self.findings.len() - failing;
+        out.write(result.tone, &result.text)
+            .line(format_args!(": {failing} new findings, {known} known flaws of Kubernetes"));
+        if !self.findings.is_empty() && self.findings.iter().all(|finding| finding.file.is_none()) {
+            out.write(Tone::Quiet, "--out DIR writes a scenario for each").end_line();
+        }
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        let count = |known| self.findings.iter().filter(|finding| finding.known == known).count();
+        let summary = [
+            ("Result", self.headline()),
+            ("New findings", Cell::plain(count(false))),
+            ("Known flaws", Cell::plain(count(true))),
+        ];
+        let mut blocks = vec![
+            Block::Summary(summary.map(|(name, cell)| (name.to_owned(), cell)).to_vec()),
+            Block::Facts(self.facts()),
+        ];
+        blocks.extend((!self.findings.is_empty()).then(|| Block::Heading("Findings".to_owned())));
+        blocks.extend(self.findings.iter().map(|finding| Block::Details {
+            badge: self.badge(finding),
+            title: format!("{}: {}", finding.property, finding.title),
+            open: self.fails(finding),
+            blocks: vec![
+                Block::Paragraph(format!("{} ({})", finding.message, self.extent(finding))),
+                Block::Code(finding.scenario.clone()),
+            ],
+        }));
+        blocks.extend([Block::Heading("Coverage".to_owned()), Block::Graph(self.graph())]);
+        blocks.extend([
+            table("Decision", &self.coverage.rows),
+            table("Fault", &self.coverage.faults),
+        ]);
+        blocks
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        let outcome = if self.result == SearchResult::Partial {
+            CaseOutcome::Error
+        } else {
+            CaseOutcome::Passed
+        };
+        let search = Case {
+            name: "the search ran".to_owned(),
+            outcome,
+            message: self.searched(),
+            details: String::new(),
+        };
+        let findings = self.findings.iter().map(|finding| Case {
+            name: finding.id.clone(),
+            outcome: if self.fails(finding) { CaseOutcome::Failed } else { CaseOutcome::Skipped },
+            message: format!("{}: {}", finding.property, finding.message),
+            details: finding.scenario.clone(),
+        });
+        vec![Suite {
+            name: "explore".to_owned(),
+            cases: std::iter::once(search).chain(findings).collect(),
+        }]
+    }
+}
+
+impl ExploreReport {
+    fn fails(&self, finding: &Finding) -> bool {
+        self.strict || !finding.known
+    }
+
+    fn badge(&self, finding: &Finding) -> Cell {
+        if self.fails(finding) {
+            Cell::new(Tone::Bad, "FAIL")
+        } else {
+            Cell::new(Tone::Warning, "known")
+        }
+    }
+
+    fn headline(&self) -> Cell {
+        match self.result {
+            SearchResult::Pass => Cell::new(Tone::Good, "pass"),
+            SearchResult::Partial => Cell::new(Tone::Warning, "partial"),
+            SearchResult::Fail => Cell::new(Tone::Bad, "fail"),
+        }
+    }
+
+    fn extent(&self, finding: &Finding) -> String {
+        let unit = if self.exhaustive.is_some() { "states" } else { "cases" };
+        format!("in {} {unit}; shown in {} steps", finding.count, finding.steps)
+    }
+
+    fn searched(&self) -> String {
+        let shards = self
+            .shards
+            .as_ref()
+            .map(|shards| format!(", shards {:?} of {}", shards.indexes, shards.of));
+        match (&self.exhaustive, self.finished) {
+            (Some(all), true) => format!(
+                "finished: all {} states and {} moves within the bounds, to depth {}",
+                all.states, all.moves, all.depth
+            ),
+            (Some(part), false) => format!(
+                "cut short after {} states, at depth {}; this is not a proof",
+                part.states, part.depth
+            ),
+            (None, finished) => {
+                let end = if finished { "" } else { ", which is not all that was asked for" };
+                format!(
+                    "{} generated cases from seed {}{}{end}",
+                    self.cases,
+                    self.seed,
+                    shards.unwrap_or_default()
+                )
+            }
+        }
+    }
+
+    fn facts(&self) -> Vec<(String, String)> {
+        let share = |rows: &[Reached]| {
+            format!("{} of {}", rows.iter().filter(|row| row.count > 0).count(), rows.len())
+        };
+        let (rows, faults, transitions) = (
+            share(&self.coverage.rows),
+            share(&self.coverage.faults),
+            self.coverage.transitions.len(),
+        );
+        let mut facts: Vec<(&str, String)> =
+            self.scenario.iter().map(|file| ("scenario", file.clone())).collect();
+        facts.push(("searched", self.searched()));
+        facts.extend(
+            self.exhaustive
+                .iter()
+                .flat_map(|search| &search.bounds)
+                .map(|bound| ("bound", bound.clone())),
+        );
+        facts.push((
+            "reached",
+            format!("{rows} decision rows, {faults} fault kinds, {transitions} status transitions"),
+        ));
+        facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+
+    fn graph(&self) -> Graph {
+        let mut nodes = vec!["none".to_owned()];
+        let mut node = |name: &String| {
+            nodes.iter().position(|known| known == name).unwrap_or_else(|| {
+                nodes.push(name.clone());
+                nodes.len() - 1
+            })
+        };
+        let edges = self
+            .coverage
+            .transitions
+            .iter()
+            .map(|t| (node(&t.from), node(&t.to), format!("{} ×{}", t.by, t.count)))
+            .collect();
+        Graph {
+            title: "Resize statuses, and who moved a claim between them".to_owned(),
+            nodes,
+            edges,
+        }
+    }
+}
+
+fn table(what: &str, rows: &[Reached]) -> Block {
+    let count = |row: &Reached| {
+        if row.count == 0 { Cell::new(Tone::Warning, "never") } else { Cell::plain(row.count) }
+    };
+    let rows = rows.iter().map(|row| vec![Cell::plain(&row.name), count(row)]).collect();
+    Block::Table { columns: vec![what.to_owned(), "Reached".to_owned()], rows }
+}

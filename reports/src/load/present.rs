@@ -1,0 +1,214 @@
+//! How the runs of a load test are shown.
+
+use super::{Bottleneck, LoadReport, LoadRun, Percentiles, Sample};
+use crate::Present;
+use crate::document::{Block, Case, CaseOutcome, Cell, Plot, Suite, Tone};
+use crate::terminal::Terminal;
+
+const COLUMNS: [&str; 9] =
+    ["workers", "qps", "completed", "time", "claims/s", "p50", "p99", "worker use", "bottleneck"];
+/// More lines than this cannot be told apart in a plot.
+const SERIES_MAX: usize = 8;
+
+impl Present for LoadReport {
+    fn title(&self) -> String {
+        "Resize throughput".to_owned()
+    }
+
+    fn write_terminal(&self, out: &mut Terminal) {
+        out.line(&self.setup);
+        out.end_line();
+        let rows = std::iter::once(COLUMNS.map(str::to_owned).to_vec())
+            .chain(self.runs.iter().map(LoadRun::row));
+        out.table("", &rows.collect::<Vec<_>>());
+        if let Some(best) = self.best() {
+            out.end_line();
+            if self.runs.len() > 1 {
+                out.line(format_args!("The fastest is {}.", best.label()));
+            }
+            out.line(&best.advice);
+            out.end_line();
+            best.details().into_iter().for_each(|(name, value)| {
+                out.write(Tone::Quiet, format_args!("{name:45}")).line(value)
+            });
+        }
+        for (run, failure) in self.runs.iter().filter_map(|run| Some((run, run.failure.as_ref()?)))
+        {
+            out.write(Tone::Bad, "FAIL ").line(format_args!("{}: {failure}", run.label()));
+        }
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        let mut blocks = vec![Block::Paragraph(self.setup.clone())];
+        if let Some(best) = self.best() {
+            let summary = [
+                ("Time, at best", span(best.simulated_seconds)),
+                ("Claims a second", format!("{:.2}", best.claims_per_second)),
+                ("Bottleneck", best.bottleneck.to_string()),
+            ];
+            blocks.extend([
+                Block::Summary(
+                    summary.map(|(name, value)| (name.to_owned(), Cell::plain(value))).to_vec(),
+                ),
+                Block::Paragraph(best.advice.clone()),
+            ]);
+        }
+        let rows =
+            self.runs.iter().map(|run| run.row().into_iter().map(Cell::plain).collect()).collect();
+        blocks.push(Block::Table { columns: COLUMNS.map(str::to_owned).to_vec(), rows });
+        blocks.extend([
+            self.over_time("Progress", "claims completed", |s| s.completed),
+            self.over_time("Queue depth", "workqueue_depth", |s| s.depth),
+        ]);
+        blocks.extend(self.sweep());
+        blocks.extend(self.runs.iter().map(|run| {
+            Block::Details {
+                badge: if run.failure.is_some() {
+                    Cell::new(Tone::Bad, "FAIL")
+                } else {
+                    Cell::plain(span(run.simulated_seconds))
+                },
+                title: run.label(),
+                open: run.failure.is_some(),
+                blocks: run
+                    .failure
+                    .iter()
+                    .chain([&run.advice])
+                    .cloned()
+                    .map(Block::Paragraph)
+                    .chain([Block::Facts(run.details())])
+                    .collect(),
+            }
+        }));
+        blocks
+    }
+
+    fn suites(&self) -> Vec<Suite> {
+        let case = |run: &LoadRun| Case {
+            name: run.label(),
+            outcome: if run.failure.is_some() { CaseOutcome::Failed } else { CaseOutcome::Passed },
+            message: run.failure.clone().unwrap_or_default(),
+            details: run.advice.clone(),
+        };
+        vec![Suite { name: "load".to_owned(), cases: self.runs.iter().map(case).collect() }]
+    }
+}
+
+impl LoadReport {
+    fn best(&self) -> Option<&LoadRun> {
+        self.runs.iter().min_by(|a, b| {
+            b.completed.cmp(&a.completed).then(a.simulated_seconds.total_cmp(&b.simulated_seconds))
+        })
+    }
+
+    fn over_time(&self, title: &str, y_label: &str, value: fn(&Sample) -> u64) -> Block {
+        let series = |run: &LoadRun| {
+            (
+                run.label(),
+                run.progress.iter().map(|sample| (sample.seconds, value(sample) as f64)).collect(),
+            )
+        };
+        let series = self.runs.iter().take(SERIES_MAX).map(series).collect();
+        Block::Plot(Plot {
+            title: title.to_owned(),
+            x_label: "simulated seconds".to_owned(),
+            y_label: y_label.to_owned(),
+            series,
+        })
+    }
+
+    /// Throughput over workers with a line for each rate limit, or over the limit if only that varies.
+    fn sweep(&self) -> Option<Block> {
+        let by_workers = self.runs.iter().any(|run| run.workers != self.runs[0].workers);
+        let mut series: Vec<(String, Vec<(f64, f64)>)> = Vec::new();
+        for run in &self.runs {
+            let (name, x) = if by_workers {
+                (format!("qps {}", run.rate()), Some(run.workers.into()))
+            } else {
+                (format!("{} workers", run.workers), run.qps)
+            };
+            let index = series.iter().position(|(known, _)| *known == name).unwrap_or(series.len());
+            series.extend((index == series.len()).then(|| (name, Vec::new())));
+            series[index].1.extend(x.map(|x| (x, run.claims_per_second)));
+        }
+        series.truncate(SERIES_MAX);
+        series.iter_mut().for_each(|(_, points)| points.sort_by(|a, b| a.0.total_cmp(&b.0)));
+        let x_label = if by_workers { "workers" } else { "qps" }.to_owned();
+        (self.runs.len() > 1).then(|| {
+            Block::Plot(Plot {
+                title: "Sweep".to_owned(),
+                x_label,
+                y_label: "claims a second".to_owned(),
+                series,
+            })
+        })
+    }
+}
+
+impl LoadRun {
+    fn rate(&self) -> String {
+        self.qps.map_or("unlimited".to_owned(), |qps| qps.to_string())
+    }
+
+    fn label(&self) -> String {
+        format!("{} workers, qps {}", self.workers, self.rate())
+    }
+
+    fn row(&self) -> Vec<String> {
+        vec![
+            self.workers.to_string(),
+            self.rate(),
+            format!("{}/{}", self.completed, self.claims),
+            span(self.simulated_seconds),
+            format!("{:.2}", self.claims_per_second),
+            span(self.latency_seconds.p50),
+            span(self.latency_seconds.p99),
+            format!("{:.0}%", self.worker_use * 100.0),
+            self.bottleneck.to_string(),
+        ]
+    }
+
+    fn details(&self) -> Vec<(String, String)> {
+        let spread = |p: Percentiles| {
+            format!(
+                "p50 {}, p90 {}, p99 {}, max {}",
+                span(p.p50),
+                span(p.p90),
+                span(p.p99),
+                span(p.max)
+            )
+        };
+        let queue = &self.metrics;
+        let details = [
+            ("latency of a claim", spread(self.latency_seconds)),
+            (
+                "API requests of the resizer, per claim",
+                format!("{:.2}", self.api_requests_per_claim),
+            ),
+            ("expansion RPCs, per claim", format!("{:.2}", self.rpcs_per_claim)),
+            ("events dropped", self.events_dropped.to_string()),
+            ("workqueue_depth, at most", queue.workqueue_depth.to_string()),
+            ("workqueue_adds_total", queue.workqueue_adds_total.to_string()),
+            ("workqueue_retries_total", queue.workqueue_retries_total.to_string()),
+            ("workqueue_queue_duration_seconds", spread(queue.workqueue_queue_duration_seconds)),
+            ("workqueue_work_duration_seconds", spread(queue.workqueue_work_duration_seconds)),
+        ];
+        details.map(|(name, value)| (name.to_owned(), value)).to_vec()
+    }
+}
+
+impl std::fmt::Display for Bottleneck {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        serde::Serialize::serialize(self, f)
+    }
+}
+
+fn span(seconds: f64) -> String {
+    let whole = seconds.round() as u64;
+    match whole {
+        _ if seconds < 1.0 => format!("{:.0}ms", seconds * 1000.0),
+        0..60 => format!("{seconds:.1}s"),
+        60..3600 => format!("{}m{:02}s", whole / 60, whole % 60),
+        _ => format!("{}h{:02}m", whole / 3600, whole / 60 % 60),
+    }
+}
