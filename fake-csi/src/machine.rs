@@ -195,7 +195,7 @@ impl FakeDriver {
         let message = "the device is smaller than the size asked for";
         refuse_if(short, Refuse::With(b.device_too_small_code), Refusal::DeviceTooSmall, message)?;
         // Like resize2fs and xfs_growfs, it fills the device whatever size was asked for.
-        on.filesystem = on.filesystem.max(on.device);
+        on.filesystem = on.filesystem.max(on.device.min(b.node_max_size));
         volume.filesystem = volume.filesystem.max(on.filesystem);
         Ok(Reply { capacity: on.filesystem, node_expansion_required: false })
     }

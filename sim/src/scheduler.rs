@@ -182,12 +182,12 @@ impl<T> Feed<T> {
         Some(item)
     }
 
-    /// Lets everything that was held back through now.
-    pub fn release(&mut self, scheduler: &mut Scheduler) {
+    /// Lets everything that was held back through after `delay`.
+    pub fn release(&mut self, scheduler: &mut Scheduler, delay: Duration) {
         if !self.items.is_empty() {
-            self.items.iter_mut().for_each(|(due, _)| *due = scheduler.now);
+            self.items.iter_mut().for_each(|(due, _)| *due = scheduler.now + delay);
             scheduler.retain(|pending| pending.task != self.task);
-            scheduler.at(scheduler.now, self.task);
+            scheduler.after(delay, self.task);
         }
     }
 

@@ -159,7 +159,7 @@ impl Visited {
         self.numbers.insert(key, number);
         self.parents.push(parent);
         let is_still = world.choices().is_empty();
- let at_rest = || if is_still { Settling::new(0).verdict(world) } else { Vec::new() };
+        let at_rest = || if is_still { Settling::new(0).verdict(world) } else { Vec::new() };
         let undeclared = |breach: &resizelab_sim::properties::Breach| {
             !space.base.violates.contains(&breach.property)
         };
@@ -169,10 +169,11 @@ impl Visited {
             Sightings::note(
                 &mut self.found,
                 Kind::of_breach(&breach, world),
-                Sightings { count: 1, first: number.into() });
+                Sightings { count: 1, first: number.into() },
+            );
         } else if is_still {
- self.graph.add_rest(number);
- }
+            self.graph.add_rest(number);
+        }
         goes_on.then_some(state)
     }
 

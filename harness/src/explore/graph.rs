@@ -45,8 +45,8 @@ impl Graph {
         const NEW: u32 = 0;
         const CLOSED: u32 = u32::MAX;
         let mut low = vec![NEW; states];
- let mut ends_well: Vec<bool> = (0..states).map(|state| state >= self.ends.len()).collect();
- self.rests.iter().for_each(|state| ends_well[*state as usize] = true);
+        let mut ends_well: Vec<bool> = (0..states).map(|state| state >= self.ends.len()).collect();
+        self.rests.iter().for_each(|state| ends_well[*state as usize] = true);
         let (mut open, mut path, mut loops) = (Vec::new(), Vec::new(), Vec::new());
         for root in 0..states as u32 {
             let mut entering = Some(root).filter(|root| low[*root as usize] == NEW);
@@ -62,17 +62,20 @@ impl Graph {
                     Some((target, NEW)) => entering = Some(target),
                     Some((target, theirs)) => {
                         low[at] = low[at].min(theirs);
- ends_well[at] |= ends_well[target as usize];
+                        ends_well[at] |= ends_well[target as usize];
                         *next += 1;
                     }
                     None => {
                         if low[at] == *position {
                             let members = &open[*position as usize - 1..];
                             let escapes = members.iter().any(|member| ends_well[*member as usize]);
- let endless = !escapes && (members.len() > 1 || self.edges(*state).contains(state));
+                            let endless = !escapes
+                                && (members.len() > 1 || self.edges(*state).contains(state));
                             loops.extend(members.iter().min().filter(|_| endless));
-                            open.drain(*position as usize - 1..)
-                                .for_each(|member| (low[member as usize], ends_well[member as usize]) = (CLOSED, escapes));
+                            open.drain(*position as usize - 1..).for_each(|member| {
+                                (low[member as usize], ends_well[member as usize]) =
+                                    (CLOSED, escapes)
+                            });
                         }
                         path.pop();
                     }
@@ -100,8 +103,8 @@ mod tests {
     #[test]
     fn only_a_cycle_without_a_way_to_rest_is_endless() {
         // 0 and 1 form a cycle that can be left for the cycle 2, 3, 4 or for the dead end 5.
- let edges: &[&[u32]] = &[&[1], &[0, 2, 5], &[3], &[4, 2], &[2], &[], &[6]];
- assert_eq!(loops(edges, &[], 7), [0, 2, 6]);
+        let edges: &[&[u32]] = &[&[1], &[0, 2, 5], &[3], &[4, 2], &[2], &[], &[6]];
+        assert_eq!(loops(edges, &[], 7), [0, 2, 6]);
         assert_eq!(loops(edges, &[5], 7), [2, 6]);
     }
 

@@ -15,9 +15,11 @@ impl Case<'_> {
     /// One node is enough to finish the claim, so the most hopeful one speaks for it.
     pub(super) fn on_node(&self) -> Diagnosis {
         let hope = |found: &Diagnosis| match found.remedy {
-            Remedy::Wait => 0,
-            Remedy::Unknown => 2,
-            _ => 1,
+            // A size that one node refuses, they all will.
+            _ if found.cause == Cause::NodeInfeasibleLoop => 0,
+            Remedy::Wait => 1,
+            Remedy::Unknown => 3,
+            _ => 2,
         };
         self.writers()
             .map(|(id, pod)| self.for_pod(id, pod))

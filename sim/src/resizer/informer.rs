@@ -158,9 +158,15 @@ impl Resizer {
 
     pub fn release_watch(&mut self, watched: Watched, cluster: &mut Cluster) {
         match watched {
-            Watched::Claims => self.informer.claim_events.release(&mut cluster.scheduler),
-            Watched::Volumes => self.informer.volume_events.release(&mut cluster.scheduler),
-            Watched::Pods => self.informer.pod_events.release(&mut cluster.scheduler),
+            Watched::Claims => {
+                self.informer.claim_events.release(&mut cluster.scheduler, OTHERS_EVENT_MIN)
+            }
+            Watched::Volumes => {
+                self.informer.volume_events.release(&mut cluster.scheduler, OTHERS_EVENT_MIN)
+            }
+            Watched::Pods => {
+                self.informer.pod_events.release(&mut cluster.scheduler, OTHERS_EVENT_MIN)
+            }
         }
     }
 
