@@ -3,8 +3,9 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use resizelab_reports::Report;
+use resizelab_reports::explore::{ExploreReport, SearchResult};
 use resizelab_reports::render::{Comparison, SAVED_BYTES_MAX, read_saved};
+use resizelab_reports::{Body, Report};
 
 use super::Exit;
 use super::output::OutputArgs;
@@ -19,7 +20,8 @@ pub(super) struct Args {
     output: OutputArgs,
 }
 
-/// The exit status is that of rendering, whatever the reports say.
+/// The exit status is that of rendering, whatever the reports say, unless they are the shards of
+/// one search: merging those is its gate in CI.
 pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     let output = args.output.open()?;
     let mut columns = Vec::new();
@@ -29,6 +31,14 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     }
     if let [(_, report)] = &columns[..] {
         output.write_report(report)?;
+    } else if let Some(shards) = columns.iter().map(|(_, report)| shard(report)).collect() {
+        let merged = ExploreReport::merge(shards).map_err(Error::bad_input)?;
+        let exit = match merged.result {
+            SearchResult::Pass => Exit::Passed,
+            SearchResult::Fail => Exit::Failed,
+            SearchResult::Partial => Exit::CouldNotRun,
+        };
+        return output.write(Body::Explore(merged)).map(|()| exit);
     } else {
         let comparison = Comparison::new(columns).ok_or_else(|| {
             Error::bad_input("these reports are from different commands, and cannot be compared")
@@ -36,6 +46,13 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
         output.write_with(|format| comparison.render(format))?;
     }
     Ok(Exit::Passed)
+}
+
+fn shard(report: &Report) -> Option<ExploreReport> {
+    match &report.body {
+        Body::Explore(explore) if explore.shards.is_some() => Some(explore.clone()),
+        _ => None,
+    }
 }
 
 fn read(path: &Path, label: &str) -> Result<Vec<(String, Report)>, Box<dyn std::error::Error>> {
