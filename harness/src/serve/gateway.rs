@@ -158,13 +158,11 @@ impl Gateway {
         if due > limit {
             return false;
         }
-        self.stirred = true;
-        match self
-            .agenda
-            .first_entry()
-            .filter(|entry| entry.key().0 == due)
-            .map(|entry| entry.remove())
-        {
+        let entry = self.agenda.first_entry().filter(|entry| entry.key().0 == due);
+        let entry = entry.map(|entry| entry.remove());
+        // Of a request, only the reply and the watch events reach anybody.
+        self.stirred |= !matches!(entry, Some(Entry::Job(Job::Request(..))));
+        match entry {
             Some(Entry::Job(Job::Request(request, reply))) => self.request(world, &request, reply),
             Some(Entry::Job(Job::Call(call, reply))) => self.call(world, call, reply),
             Some(Entry::Job(Job::Lookup(lookup))) => self.look_up(world, lookup),
@@ -190,7 +188,11 @@ impl Gateway {
         if std::mem::take(&mut self.settings_changed) {
             self.face.mirror_settings(world.api());
         }
-        let latency = self.latency(world, |timing| timing.watch);
+        let mut latency = self.latency(world, |timing| timing.watch);
+        // A step takes no time, but no user could write before the reply to the write that they saw.
+        if world.records().iter().any(|record| record.by == Component::User) {
+            latency = latency + self.latency(world, |timing| timing.api_request);
+        }
         self.face.watchers().hold(world.now(), |by, kind| {
             let lags = world.lags().iter().filter(|lag| {
                 by == Component::Resizer && Some(lag.watched.into()) == resource(kind, Part::Main)

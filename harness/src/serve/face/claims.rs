@@ -78,7 +78,7 @@ impl Face {
         let name = api.name(&draft.key.namespace, &draft.key.name);
         let review = api.review_new_claim(name, &claim);
         draft.causes.extend(causes_of(&review));
-        explain_request(draft);
+        explain_request(draft, &mut self.warnings);
         draft.valid()?;
         review?;
         self.vacant(draft)?;
@@ -115,7 +115,7 @@ impl Face {
         }
         draft.causes.append(&mut causes);
         if part == Part::Main {
-            explain_request(draft);
+            explain_request(draft, &mut self.warnings);
         }
         draft.valid()?;
         review?;
@@ -273,18 +273,24 @@ fn write_condition(kind: ConditionType, message: &str) -> Value {
 }
 
 /// To the model a missing request is zero, and a fractional one is no matter.
-fn explain_request(draft: &mut Draft) {
+fn explain_request(draft: &mut Draft, warnings: &mut Vec<String>) {
     let request = request_of(&draft.object);
+    // Where `MilliValue` overflows, it wraps around for 1Ei, but gives zero for 1E.
+    let overflows_to_zero =
+        |size: Quantity| size.bytes().0 > i64::MAX / 1000 && !text(request).ends_with('i');
     match quantity(request) {
         None => {
             let causes =
                 draft.causes.iter_mut().filter(|cause| cause.field == "spec.resources[storage]");
             causes.for_each(|cause| *cause = FieldError::required(&cause.field, ""));
         }
-        Some(size) if size.looks_fractional() => draft.warnings.push(format!(
-            "spec.resources.requests[storage]: fractional byte value {request} is invalid, \
+        Some(_) if !draft.causes.is_empty() => {}
+        Some(size) if size.looks_fractional() && !overflows_to_zero(size) => {
+            warnings.push(format!(
+                "spec.resources.requests[storage]: fractional byte value {request} is invalid, \
             must be an integer"
-        )),
+            ))
+        }
         Some(_) => {}
     }
 }

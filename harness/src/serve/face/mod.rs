@@ -31,7 +31,7 @@ use self::store::{Key, Store};
 use self::watch::Watchers;
 use super::wire::kinds::Kind;
 use super::wire::request::Request;
-use super::wire::response::{Response, refusal};
+use super::wire::response::{Response, refusal, with_warnings};
 use crate::run::{Sim, Subject};
 
 #[derive(Default)]
@@ -47,6 +47,8 @@ pub(super) struct Face {
     mirrored: usize,
     /// The next write among the records is a client's, whose document is stored already.
     has_own_write: bool,
+    /// For the answer to the present request, even if that is a refusal.
+    warnings: Vec<String>,
 }
 
 impl Face {
@@ -64,7 +66,10 @@ impl Face {
             _ => self.through_faults(world, by, request),
         };
         self.catch_up(world);
-        answer.unwrap_or_else(|error| refusal(&error))
+        with_warnings(
+            answer.unwrap_or_else(|error| refusal(&error)),
+            &std::mem::take(&mut self.warnings),
+        )
     }
 
     /// The requests of a resizer meet the scenario's faults, and count for its properties.

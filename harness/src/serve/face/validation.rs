@@ -42,7 +42,8 @@ pub(super) fn object_errors(kind: Kind, new: &Value, old: Option<&Value>) -> Vec
     causes.extend(required.iter().filter(is_missing).map(|field| FieldError::required(field, "")));
     let changed =
         fixed.iter().filter(|field| old.is_some_and(|old| at(old, field) != at(new, field)));
-    causes.extend(changed.map(|field| immutable(field, &at(new, field))));
+    causes
+        .extend(changed.map(|field| immutable(field.trim_start_matches("spec."), &at(new, field))));
     causes
 }
 

@@ -13,7 +13,7 @@ use crate::run::{Sim, Subject};
 use crate::serve::wire::kinds::Kind;
 use crate::serve::wire::patch::PatchType;
 use crate::serve::wire::request::{BODY_BYTES_MAX, Request, bad_request, too_large};
-use crate::serve::wire::response::{Response, with_warnings};
+use crate::serve::wire::response::Response;
 use crate::serve::wire::{entries, put, text, timestamp};
 
 /// An object on its way to being stored.
@@ -21,7 +21,6 @@ pub(super) struct Draft {
     pub key: Key,
     pub object: Value,
     pub causes: Vec<FieldError>,
-    pub warnings: Vec<String>,
     pub dry_run: bool,
 }
 
@@ -75,8 +74,9 @@ impl Face {
     }
 
     /// `rest.BeforeCreate`, after the NamespaceLifecycle plugin.
-    fn new_draft(&self, request: &Request) -> Result<Draft, ApiError> {
-        let mut draft = decode(request, request.object(request.kind.message())?)?;
+    fn new_draft(&mut self, request: &Request) -> Result<Draft, ApiError> {
+        let mut draft =
+            decode(request, request.object(request.kind.message())?, &mut self.warnings)?;
         let (Draft { key, object, .. }, kind) = (&mut draft, request.kind);
         let metadata = &mut object["metadata"];
         if metadata.get("resourceVersion").is_some() {
@@ -123,7 +123,7 @@ impl Face {
             Some(patch) => patch.apply(kind.message(), &old, &request.body)?,
             None => request.object(kind.message())?,
         };
-        let mut draft = decode(request, given)?;
+        let mut draft = decode(request, given, &mut self.warnings)?;
         let (new, stored) = (&draft.object["metadata"], &old["metadata"]);
         let differs = |field| new.get(field).is_some_and(|value| *value != stored[field]);
         if new["name"] != *name {
@@ -163,14 +163,14 @@ impl Face {
         request: &Request,
         draft: Draft,
     ) -> Response {
-        let Draft { key, object, warnings, dry_run, .. } = draft;
+        let Draft { key, object, dry_run, .. } = draft;
         let stored = if dry_run { Arc::new(object) } else { self.commit(&key, object) };
         if !dry_run {
             self.apply_setting(api, &key);
             self.note_event(api, by, &key);
         }
         let code = if request.verb == Verb::Create { 201 } else { 200 };
-        with_warnings(request.format.object(code, key.kind, &stored), &warnings)
+        request.format.object(code, key.kind, &stored)
     }
 }
 
@@ -204,7 +204,7 @@ fn with_type(kind: Kind, mut object: Value) -> Value {
 }
 
 /// Reads a whole object, or what a patch has made of one.
-fn decode(request: &Request, given: Value) -> Result<Draft, ApiError> {
+fn decode(request: &Request, given: Value, warnings: &mut Vec<String>) -> Result<Draft, ApiError> {
     let (kind, options) = (request.kind, &request.options);
     let (name, api_version) = (kind.info().kind, kind.api_version());
     for (field, expected) in [("kind", name), ("apiVersion", &api_version)] {
@@ -230,14 +230,14 @@ fn decode(request: &Request, given: Value) -> Result<Draft, ApiError> {
         )),
     };
     let (object, unknown) = kind.message().normalize(given).map_err(undecodable)?;
-    let mut warnings: Vec<String> =
+    let unknown: Vec<String> =
         unknown.iter().map(|path| format!("unknown field {path:?}")).collect();
     match options.field_validation.as_str() {
-        "Strict" if !warnings.is_empty() => {
-            return Err(undecodable(format!("strict decoding error: {}", warnings.join(", "))));
+        "Strict" if !unknown.is_empty() => {
+            return Err(undecodable(format!("strict decoding error: {}", unknown.join(", "))));
         }
-        "Ignore" => warnings.clear(),
-        _ => {}
+        "Ignore" => {}
+        _ => warnings.extend(unknown),
     }
     let namespace = text(&object["metadata"]["namespace"]);
     if kind.info().namespaced && !["", request.namespace.as_str()].contains(&namespace) {
@@ -246,7 +246,7 @@ fn decode(request: &Request, given: Value) -> Result<Draft, ApiError> {
         return Err(bad_request(message));
     }
     let (key, dry_run) = (key_of(request), request.is_dry_run());
-    Ok(Draft { key, object: with_type(kind, object), causes: Vec::new(), warnings, dry_run })
+    Ok(Draft { key, object: with_type(kind, object), causes: Vec::new(), dry_run })
 }
 
 /// The fields that only the server writes. It keeps no `managedFields`.

@@ -13,7 +13,7 @@ use resizelab_sim::{Change, Component, Duration, Instant, Lifecycle};
 
 use super::adapt::longest_timer;
 use super::process::{Launch, Process, is_busy};
-use super::verdict;
+use super::verdict::{self, InUse};
 use crate::run::{Host, Sim, Stop, Subject};
 use crate::serve::gateway::Gateway;
 use crate::serve::wire::kinds::Kind;
@@ -40,6 +40,7 @@ pub(super) struct Sidecar<'a, D> {
     clock: (Instant, time::Instant),
     /// When the resizer last sent or was sent something.
     heard: Instant,
+    in_use: InUse,
     unjudged: Option<String>,
 }
 
@@ -73,6 +74,7 @@ impl<'a, D: Subject> Sidecar<'a, D> {
             started,
             clock: (heard, started),
             heard,
+            in_use: InUse::default(),
             unjudged: None,
         }
     }
@@ -95,7 +97,7 @@ impl<'a, D: Subject> Sidecar<'a, D> {
             )));
         }
         let starts = Life::Starting(time::Instant::now() + START_MAX);
-        let watches = self.watches(world);
+        let watches = self.watches(world) && self.gateway.next_due(world) > world.now();
         match self.life {
             Life::Due if !world.stopped().contains(&Component::ControllerPlugin) => {
                 let process = self
@@ -105,6 +107,7 @@ impl<'a, D: Subject> Sidecar<'a, D> {
                 (self.process, self.life, self.gateway.hindered) = (Some(process), starts, false);
             }
             Life::Starting(_) | Life::Hindered if watches => {
+                self.await_sleep(world, world.now());
                 std::thread::sleep(CACHE_POLL);
                 (self.life, self.gateway.stirred) = (Life::Running, true);
                 self.clock = (world.now(), time::Instant::now());
@@ -144,7 +147,7 @@ impl<'a, D: Subject> Sidecar<'a, D> {
     }
 
     fn end(&mut self, life: Life) {
-        (self.process, self.life) = (None, life);
+        (self.process, self.life, self.in_use) = (None, life, InUse::default());
         self.gateway.forget_resizer();
     }
 
@@ -226,6 +229,7 @@ impl<D: Subject> Host<D> for Sidecar<'_, D> {
     fn observe(&mut self, world: &mut Sim<D>) {
         self.gateway.observe(world);
         for record in world.records().iter().filter(|record| record.by == RESIZER) {
+            self.in_use.observe(record, world);
             match record.change {
                 Change::Lifecycle(Lifecycle::Started) if self.process.is_none() => {
                     self.life = Life::Due
@@ -255,7 +259,8 @@ impl<D: Subject> Host<D> for Sidecar<'_, D> {
     }
 
     fn judge_liveness(&mut self, world: &Sim<D>, settling: &Settling) -> Vec<Breach> {
-        let (breaches, unjudged) = verdict::liveness(world, settling, (self.copy)(world));
+        let (breaches, unjudged) =
+            verdict::liveness(world, settling, &self.in_use, (self.copy)(world));
         self.unjudged = self.unjudged.take().or(unjudged);
         breaches
     }

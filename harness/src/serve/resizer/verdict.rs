@@ -4,26 +4,58 @@
 //! is handed to the modelled resizer, and asked once that has had its turn at the same claims.
 
 use resizelab_reports::run::Unfinished;
+use resizelab_sim::api::PodPhase;
+use resizelab_sim::csi::{Code, Rpc};
 use resizelab_sim::diagnosis::{self, Cause};
 use resizelab_sim::properties::{Breach, Property, Settling};
-use resizelab_sim::{ClaimId, Component};
+use resizelab_sim::{Change, ClaimId, Component, Failure, Record};
+use rustc_hash::FxHashSet;
 
 use super::adapt::longest_timer;
 use crate::run::{Sim, Subject};
 
 const MOVES_MAX: usize = 1_000_000;
 
+/// The claims that the driver has refused as in use since the resizer started. The resizer leaves
+/// them until their pods stop, which a modelled one that is new to them would not.
+#[derive(Default)]
+pub(super) struct InUse(FxHashSet<ClaimId>);
+
+impl InUse {
+    pub(super) fn observe<D: Subject>(&mut self, record: &Record, world: &Sim<D>) {
+        let (Some(claim), Change::Call { call, result, .. }) = (record.claim, &record.change)
+        else {
+            return;
+        };
+        match result.map_err(|failure| world.api().catalog().failure(failure)) {
+            _ if call.rpc != Rpc::ControllerExpandVolume => {}
+            Err(Failure::Rpc(_, status)) if status.code == Code::FailedPrecondition => {
+                _ = self.0.insert(claim)
+            }
+            Err(_) => {}
+            Ok(_) => _ = self.0.remove(&claim),
+        }
+    }
+
+    fn waits_for_pods<D: Subject>(&self, world: &Sim<D>, id: ClaimId) -> bool {
+        self.0.contains(&id)
+            && world.config().resizer.handle_volume_in_use_error
+            && world.api().pods_of(id).any(|(_, pod)| pod.phase != PodPhase::Succeeded)
+    }
+}
+
 /// The breaches, and what could not be judged for want of a `copy`.
 pub(super) fn liveness<D: Subject>(
     world: &Sim<D>,
     settling: &Settling,
+    in_use: &InUse,
     copy: Option<Sim<D>>,
 ) -> (Vec<Breach>, Option<String>) {
     let mut breaches = settling.verdict(world);
     // The verdict on a claim that is done rests on nothing but what was seen.
     breaches.retain(|breach| !is_unfinished(world, breach.claim));
-    let mut unfinished =
-        world.api().catalog().claims.ids().filter(|id| is_unfinished(world, *id)).peekable();
+    let is_open = |id: &ClaimId| is_unfinished(world, *id) && !in_use.waits_for_pods(world, *id);
+    let mut unfinished = world.api().catalog().claims.ids().filter(is_open).peekable();
     let Some(&first) = unfinished.peek() else { return (breaches, None) };
     let Some((model, settled)) = copy.map(hand_over) else {
         let name = world.api().catalog().claim(first);
@@ -35,9 +67,10 @@ pub(super) fn liveness<D: Subject>(
             )),
         );
     };
-    let stuck = settled.verdict(&model).into_iter().find(|breach| {
-        breach.property == Property::Converges && is_unfinished(world, breach.claim)
-    });
+    let stuck = settled
+        .verdict(&model)
+        .into_iter()
+        .find(|breach| breach.property == Property::Converges && is_open(&breach.claim));
     let neglected = || {
         let claim = unfinished.find(|id| !is_unfinished(&model, *id))?;
         let name = world.api().catalog().claim(claim);

@@ -10,9 +10,6 @@ pub(super) mod schema;
 pub(super) mod selector;
 pub(super) mod table;
 
-#[cfg(test)]
-mod properties;
-
 use serde_json::Value;
 
 /// A field's text, which is empty if it is missing, as in Go.

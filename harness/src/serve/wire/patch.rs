@@ -122,6 +122,9 @@ fn merge_map(
         match change {
             _ if name.starts_with(ORDER) || name.starts_with(REMOVALS) => {}
             Value::Null => drop(removed.insert(name)),
+            // `removeDirectives`: there is nothing for it to act on.
+            Value::Object(change)
+                if change.contains_key("$patch") && !merged.contains_key(&name) => {}
             Value::Object(change) => {
                 let of = field(&name).and_then(Field::message);
                 let slot = merged.entry(name).or_insert(Value::Null);

@@ -1,1 +1,0 @@
-//! Seeded properties of the parsers.

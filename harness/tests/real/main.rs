@@ -1,0 +1,10 @@
+//! Real programs, whose paths come from the environment: `cargo test --test real -- --ignored`.
+
+#![cfg(feature = "http")]
+
+mod apiserver;
+#[path = "../serve/client.rs"]
+mod client;
+mod kubectl;
+mod programs;
+mod resizer;
