@@ -193,11 +193,11 @@ impl Gateway {
         if world.records().iter().any(|record| record.by == Component::User) {
             latency = latency + self.latency(world, |timing| timing.api_request);
         }
-        self.face.watchers().hold(world.now(), |by, kind| {
+        self.face.watchers().hold(world.now() + latency, |by, kind| {
             let lags = world.lags().iter().filter(|lag| {
                 by == Component::Resizer && Some(lag.watched.into()) == resource(kind, Part::Main)
             });
-            latency + lags.map(|lag| lag.by).max().unwrap_or_default()
+            lags.map(|lag| lag.by).max().unwrap_or_default()
         });
     }
 

@@ -44,7 +44,7 @@ struct Watcher {
 }
 
 struct Held {
-    written: Instant,
+    arrival: Instant,
     delay: Duration,
     events: Vec<u8>,
 }
@@ -111,8 +111,12 @@ impl Watchers {
         }
     }
 
-    /// Gives each new event its delay. One that is held has its delay cut if the lag has ended.
-    pub(crate) fn hold(&mut self, now: Instant, delay_of: impl Fn(Component, Kind) -> Duration) {
+    /// Holds each new event until its `arrival`, and then for its lag, unless that ends sooner.
+    pub(crate) fn hold(
+        &mut self,
+        arrival: Instant,
+        delay_of: impl Fn(Component, Kind) -> Duration,
+    ) {
         for watcher in &mut self.0 {
             let delay = delay_of(watcher.by, watcher.kind);
             if watcher.held.front().is_some_and(|held| held.delay > delay) {
@@ -120,7 +124,7 @@ impl Watchers {
             }
             if !watcher.fresh.is_empty() {
                 let events = std::mem::take(&mut watcher.fresh);
-                watcher.held.push_back(Held { written: now, delay, events });
+                watcher.held.push_back(Held { arrival, delay, events });
             }
         }
     }
@@ -165,7 +169,7 @@ impl Watchers {
 
 impl Held {
     fn due(&self) -> Instant {
-        self.written + self.delay
+        self.arrival + self.delay
     }
 }
 
