@@ -152,7 +152,7 @@ fn generated_edits_get_the_answers_of_a_real_server() {
             .extend(differing.map(|(real, ours)| format!("seed {seed}\nreal {real}\nours {ours}")));
     }
     assert!(differences.is_empty(), "{}", differences.join("\n\n"));
-    assert_eq!(Vec::from_iter(codes), ["200", "201", "403", "409", "422"]);
+    assert_eq!(Vec::from_iter(codes), ["200", "201", "400", "403", "409", "422"]);
 }
 
 /// No controller acts on these objects: the claim names a volume that does not exist.
