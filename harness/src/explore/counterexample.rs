@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use resizelab_reports::explore::Finding;
 use resizelab_scenarios::yaml::Source;
 use resizelab_scenarios::{Found, Scenario, VERSION};
-use resizelab_sim::properties::Property;
+use resizelab_sim::properties::{Property, Settling};
 
 use super::flaws::Kind;
 use super::runner;
 use crate::run::{Simulated, Stop};
+
+/// Far fewer laps than `run` wants are enough to tell that a case is worth a second look.
+pub(super) const SCREENING_LAPS: u32 = 4;
 
 /// How often a kind of finding was seen, and where first.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +30,20 @@ impl Sightings {
 
 /// What `run` finds in a scenario, and its words for that.
 pub(super) fn replay(scenario: &Scenario) -> Option<(Kind, String)> {
+    replay_with(scenario, Settling::LAPS)
+}
+
+/// As `replay`, but quicker for a loop that turns out to be a known flaw.
+pub(super) fn screen(scenario: &Scenario) -> Option<Kind> {
+    match replay_with(scenario, SCREENING_LAPS)?.0 {
+        known @ Kind::Known(_) => Some(known),
+        _ => replay(scenario).map(|(kind, _)| kind),
+    }
+}
+
+fn replay_with(scenario: &Scenario, laps: u32) -> Option<(Kind, String)> {
     let mut runner = runner(scenario);
+    runner.laps = laps;
     let stop = runner.take_steps(&mut Simulated).err()?;
     let kind = Kind::of(&stop, &runner.world)?;
     match stop {

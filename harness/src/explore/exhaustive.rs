@@ -118,8 +118,7 @@ pub(super) fn search(
     }
     drop(frontier);
     for state in visited.graph.endless_loops(visited.parents.len()) {
-        if let Some((kind, _)) =
-            counterexample::replay(&space.scenario_to(state, true, &visited, &root))
+        if let Some(kind) = counterexample::screen(&space.scenario_to(state, true, &visited, &root))
         {
             Sightings::note(&mut visited.found, kind, Sightings { count: 1, first: state.into() });
         }
@@ -276,6 +275,8 @@ impl Space {
             .nodes
             .ids()
             .map(|node| ComponentName::Kubelet(world.api().catalog().node(node)));
+        // The two nodes of the default are alike, so a crash of the second would only mirror the first's.
+        let kubelets = kubelets.take(if search.base.is_none() { 1 } else { usize::MAX });
         let crashes = [ComponentName::Resizer]
             .into_iter()
             .chain(kubelets)
@@ -415,6 +416,7 @@ impl Space {
             format!("crashes: at most {}, of {}", budgets.crashes, list(&self.crashes)),
             "the watches of claims and pods are at most one event behind, and that of PVs never is"
                 .to_owned(),
+            "the reply to a patch races the event of that write, but no later one".to_owned(),
             "time is left out, with timestamps, rate limits and events".to_owned(),
         ]
     }

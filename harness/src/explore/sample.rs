@@ -11,7 +11,7 @@ use resizelab_scenarios::Scenario;
 use resizelab_sim::Rng;
 use resizelab_sim::properties::{Property, Settling};
 
-use super::counterexample::{self, Sightings};
+use super::counterexample::{self, SCREENING_LAPS, Sightings};
 use super::coverage::Coverage;
 use super::flaws::Kind;
 use super::generate::Generator;
@@ -20,8 +20,6 @@ use super::{Extent, Search, runner};
 use crate::run::{Host, Sim, Simulated, Stop};
 
 const BATCH: u64 = 64;
-/// Far fewer laps than `run` wants are enough to tell that a case is worth a second look.
-const SCREENING_LAPS: u32 = 4;
 
 /// One of several equal parts of the cases.
 #[derive(Clone, Copy, Debug)]

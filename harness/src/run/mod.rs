@@ -7,6 +7,8 @@ mod actions;
 mod matching;
 pub(crate) mod names;
 mod observed;
+#[cfg(test)]
+mod remedies;
 mod result;
 mod runner;
 mod setup;

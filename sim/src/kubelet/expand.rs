@@ -74,7 +74,10 @@ impl Expansion {
     }
 
     pub fn is_unseen(&self) -> bool {
-        self.attempt.is_some_and(|attempt| attempt.stage == Stage::GetCapabilities)
+        self.attempt.is_some_and(|attempt| match attempt.stage {
+            Stage::MarkFinished => attempt.is_recorded(),
+            stage => stage == Stage::GetCapabilities,
+        })
     }
 
     pub fn canonical(&self, view: &mut Canonical) {
@@ -84,6 +87,13 @@ impl Expansion {
             view.add((target, flow, std::mem::discriminant(&stage)));
             view.failure(if let Stage::MarkFailed(failure) = stage { Some(failure) } else { None });
         }
+    }
+}
+
+impl Attempt {
+    /// Whether the claim shows the size already, so that a success needs no patch.
+    fn is_recorded(&self) -> bool {
+        self.flow != Flow::Recovery && self.claim.capacity >= self.target
     }
 }
 
@@ -270,7 +280,7 @@ impl Kubelets {
             }
             Stage::MarkFinished => {
                 self.tell_pod_and_claim(id, pod, Reason::FileSystemResizeSuccessful, cluster);
-                if attempt.flow != Flow::Recovery && attempt.claim.capacity >= attempt.target {
+                if attempt.is_recorded() {
                     return (Next::Succeed(Some(attempt.target)), Duration::ZERO);
                 }
                 (wants.capacity, wants.status, wants.conditions) =

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::mount::{PodMount, PodMountState};
 use super::{Kubelets, LOOP};
-use crate::api::{Attachment, Pod, PodPhase, Request, Resource, SpamFilter, Verb};
+use crate::api::{ApiServer, Attachment, Pod, PodPhase, Request, Resource, SpamFilter, Verb};
 use crate::attacher::is_held;
 use crate::cluster::Cluster;
 use crate::csi::{Call, Rpc, Status};
@@ -82,6 +82,18 @@ impl Kubelets {
                 return sync - now;
             }
         }
+    }
+
+    /// Whether a sync of the pod now would neither learn nor do anything.
+    pub fn syncs_unseen(&self, id: PodId, api: &ApiServer) -> bool {
+        let running = api.pod(id).filter(|pod| {
+            pod.is_active() && pod.phase == PodPhase::Running && self.pods[id].admitted
+        });
+        let remembered = |pod: &Pod| {
+            let (volume_id, volume) = api.volume_of(pod.claim)?;
+            Some(self.mounts.get(api.find_mount(volume_id, pod.node)?)?.desired? == volume.capacity)
+        };
+        running.and_then(remembered).unwrap_or(false)
     }
 
     pub(super) fn sync_pod(&mut self, id: PodId, cluster: &mut Cluster) {

@@ -2,7 +2,7 @@
 
 use super::startup::RELIST;
 use super::{Life, Plan, Resizer};
-use crate::api::{Claim, Pod, PodPhase, Request, Verb, Volume};
+use crate::api::{Claim, Pod, PodPhase, Request, ResourceVersion, Verb, Volume};
 use crate::canonical::Canonical;
 use crate::cluster::Cluster;
 use crate::scheduler::Feed;
@@ -55,6 +55,14 @@ impl Informer {
 
     pub fn volume(&self, id: VolumeId) -> Option<&Volume> {
         self.volumes.get(id)?.as_ref()
+    }
+
+    /// Whether the event of a claim's write, or of an earlier one, is still on its way.
+    pub fn awaits_event(&self, version: ResourceVersion) -> bool {
+        self.claim_events
+            .iter()
+            .next()
+            .is_some_and(|(_, claim)| claim.is_none_or(|claim| claim.version <= version))
     }
 
     pub fn is_used(&self, id: ClaimId) -> bool {

@@ -7,7 +7,7 @@ use crate::canonical::Canonical;
 use crate::cluster::Cluster;
 use crate::csi::{Call, Code, Reply, Rpc};
 use crate::{
-    ApiStep, Change, ClaimId, Component, Duration, Era, Failure, FailureId, Instant, Quantity, Row,
+    ApiStep, Change, ClaimId, Component, Duration, Failure, FailureId, Instant, Quantity, Row,
     Task, VolumeId, WorkerId,
 };
 
@@ -234,15 +234,9 @@ impl Resizer {
             Step::GetSecret | Step::GetCapabilities | Step::Expand => {
                 self.classify(sync, failure, cluster)
             }
-            _ => {
-                // Only the legacy flow of v1.11 and later keeps quiet about a conflict.
-                let conflict =
-                    matches!(cluster.failure(failure), Failure::Api(_, error) if error.code == 409);
-                if conflict && cluster.config.era == Era::V1_34 && !cluster.config.recovery() {
-                    return Next::Fail(failure);
-                }
-                self.fail_with_event(sync.id, failure, cluster)
-            }
+            // A conflict too: `resizePVC` means to keep quiet about one, but `PatchClaim` has
+            // flattened the error before it is tested.
+            _ => self.fail_with_event(sync.id, failure, cluster),
         }
     }
 
@@ -316,8 +310,10 @@ impl Resizer {
             | Step::MarkFailed(_)
             | Step::MarkPending
             | Step::MarkFinished(_) => {
-                // Only a reply that goes into the cache races the watch.
-                sync.outcome.is_some_and(|outcome| outcome.is_err())
+                // A reply races only the events up to that of its own write.
+                sync.outcome.is_some_and(|outcome| {
+                    outcome.is_err() || !self.informer.awaits_event(sync.claim.version)
+                })
             }
             Step::GetSecret | Step::Expand | Step::RemoveAnnotation | Step::UpdateVolume(_) => {
                 sync.outcome.is_some()

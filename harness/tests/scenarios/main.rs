@@ -1,0 +1,61 @@
+//! `run`, `explore` and `load` as a user meets them.
+
+mod docs;
+mod explore;
+mod inputs;
+mod load;
+mod output;
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+struct Ran {
+    status: i32,
+    /// Standard output, then standard error.
+    text: String,
+}
+
+impl Ran {
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap_or_else(|_| panic!("not JSON: {}", self.text))
+    }
+
+    #[track_caller]
+    fn ends(self, status: i32, words: &[&str]) -> Self {
+        assert_eq!(self.status, status, "{}", self.text);
+        words
+            .iter()
+            .for_each(|word| assert!(self.text.contains(word), "no {word:?} in:\n{}", self.text));
+        self
+    }
+}
+
+/// Runs the binary in `folder`. The arguments are split at spaces.
+fn resizelab(folder: impl AsRef<Path>, arguments: &str) -> Ran {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_resizelab"));
+    let output =
+        command.current_dir(folder.as_ref()).args(arguments.split_whitespace()).output().unwrap();
+    Ran {
+        status: output.status.code().unwrap(),
+        text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    }
+}
+
+/// A new folder with these files in it.
+fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+const ONLINE: &str = "\
+claims:
+  - {name: data, size: 1Gi}
+pods:
+  - {name: app, claim: data}
+steps:
+  - resize: {claim: data, to: 2Gi}
+  - eventually: {claim: data, capacity: 2Gi}
+";
