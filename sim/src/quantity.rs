@@ -91,8 +91,11 @@ impl Quantity {
     }
 
     /// Whether the API server warns of a "fractional byte value". It tests `MilliValue`, which
-    /// overflows for exbibytes, so some whole sizes get the warning too.
+    /// wraps around for exbibytes, so some whole sizes get the warning too. With a decimal suffix it gives zero.
     pub const fn looks_fractional(self) -> bool {
+        if !matches!(self.format, Format::Binary) && self.whole > i64::MAX / 1000 {
+            return false;
+        }
         self.whole.wrapping_mul(1000).wrapping_add(self.thousandths as i64) % 1000 != 0
     }
 

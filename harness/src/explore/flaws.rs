@@ -61,6 +61,7 @@ pub(super) const FLAWS: &[Flaw] = {
         flaw("quota-leak-after-an-error", QuotaCoversVolume, ErrorAfterLostGrowth, Needs::Nothing, "a final error hides an earlier growth, and the request is lowered"),
         flaw("quota-leak-without-recovery", QuotaCoversVolume, LoweredWithoutRecovery, Needs::Nothing, "a request is lowered under a resizer that records no allocation"),
         flaw("node-infeasible-cannot-be-lowered", Converges, NodeInfeasibleLoop, Needs::Nothing, "a size that the node refuses cannot be taken back"),
+        flaw("lowered-to-what-the-volume-has", Converges, RefusedAllocationRepeats, Needs::RealVolume, "a request that is lowered to within the PV's size keeps the refused allocation"),
         flaw("late-node-marks-a-finished-claim", Converges, LeftoverStatus, Needs::SeveralNodes, "a late node's error stays on a finished claim"),
         flaw("recovery-gate-turned-off", Converges, StaleAllocation, Needs::Nothing, "an old allocation keeps the kubelet from acting"),
         flaw("slow-reply-hides-an-edit", Converges, StaleCache, Needs::Nothing, "a reply overwrites a newer write in the resizer's cache"),

@@ -24,8 +24,11 @@ const NODES: [&str; 2] = ["node-1", "node-2"];
 /// Makes the case of a seed, the same on any machine.
 pub(super) struct Generator<'a> {
     base: Option<&'a Scenario>,
-    strategy: BoxedStrategy<(Setup, Workload, Mix, Vec<(Gene, Option<Duration>)>)>,
+    strategy: BoxedStrategy<(Setup, Workload, Mix, Vec<TimedGene>)>,
 }
+
+/// A step, and the wait that goes with it.
+type TimedGene = (Gene, Option<Duration>);
 
 #[derive(Clone, Debug)]
 struct Setup {

@@ -15,8 +15,8 @@ fn a_mistake_is_named_with_its_place_and_a_way_to_mend_it() {
         ("to: 2Gi", "to: 10GB", "a.yaml:6:31: `10GB` is not a Kubernetes quantity: write `10Gi`"),
         (
             "{claim: data, to",
-            "{claim: dta, to",
-            "a.yaml:6:21: unknown claim `dta`; did you mean `data`?",
+            "{claim: daat, to",
+            "a.yaml:6:21: unknown claim `daat`; did you mean `data`?",
         ),
         (", capacity: 2Gi", "", "a.yaml:7:5: this match tests nothing"),
         ("capacity: 2Gi", "capacity: ", "a value is missing"),

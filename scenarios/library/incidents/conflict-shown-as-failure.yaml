@@ -1,8 +1,7 @@
-name: A harmless write conflict is shown as VolumeResizeFailed again in the recovery flow
+name: A harmless write conflict is shown as VolumeResizeFailed in the recovery flow
 symptom: VolumeResizeFailed, and then it finishes
 description: >
-  Not fixed in this version. The fix went into the legacy flow, and the recovery flow that is now the default lacks
-  it.
+  Not fixed in this version. The recovery flow has no test for a conflict, and the legacy flow's test never matches.
 links: [https://github.com/kubernetes-csi/external-resizer/pull/392]
 claims:
   - {name: data, size: 1Gi}

@@ -143,6 +143,7 @@ impl Case<'_> {
             Refusal::TooLarge if config.recovery() && !status.code.is_final() => {
                 self.too_large(why, Err("that code means the call may still be running, so the resizer ignores a lower request"))
             }
+            Refusal::TooLarge if config.recovery() && self.volume.capacity >= self.claim.request => self.refused_allocation(&why),
             Refusal::TooLarge => self.too_large(why, Ok(())),
             Refusal::CoolDown => found(Cause::CoolDown, why, Remedy::Wait, "wait for the backend's cool-down to end"),
             Refusal::NotLarger => {
@@ -162,6 +163,23 @@ impl Case<'_> {
             Refusal::Busy | Refusal::PluginDown | Refusal::NoSecret => waiting(why),
             _ => found(Cause::DriverFails, why, Remedy::Unknown, NO_WAY_OUT),
         }
+    }
+
+    /// `expandAndRecover` takes a lower request only if it is above the PV's capacity.
+    fn refused_allocation(&self, refusal: &str) -> Diagnosis {
+        let (size, request) = (self.volume.capacity, self.claim.request);
+        let why = format!(
+            "the PV has {size} and so covers the request of {request}, which makes the resizer \
+            send the old allocation again, and {refusal}"
+        );
+        let (remedy, way_out) = match self.cluster.driver.size_limit() {
+            Some(limit) if limit > size.bytes() => (
+                Remedy::RaiseRequest(size.bytes()),
+                format!("request more than {size} and at most {limit}"),
+            ),
+            _ => (Remedy::DeployDriver, "move to a backend that allows more".to_owned()),
+        };
+        found(Cause::RefusedAllocationRepeats, why, remedy, way_out)
     }
 
     fn guarded(&self, retry: &str) -> Diagnosis {

@@ -44,6 +44,7 @@ keywords! {
         StaleCache = "stale-cache",
         StaleAllocation = "stale-allocation",
         AllocationRepeats = "allocation-repeats",
+        RefusedAllocationRepeats = "refused-allocation-repeats",
         NodeInfeasibleLoop = "node-infeasible-loop",
         LeftoverStatus = "leftover-status",
         VolumeAboveAllocation = "volume-above-allocation",
@@ -328,8 +329,10 @@ impl<'a> Case<'a> {
                 let most = limit.map_or("a size that the driver takes".to_owned(), |limit| {
                     format!("at most {limit}")
                 });
-                let way_out =
-                    format!("lower the request to more than {} and {most}", self.claim.capacity);
+                // A request that the PV covers would leave the refused allocation in place.
+                let covered = Some(self.volume.capacity).filter(|size| Some(size.bytes()) < limit);
+                let least = covered.unwrap_or(self.claim.capacity).max(self.claim.capacity);
+                let way_out = format!("lower the request to more than {least} and {most}");
                 found(
                     Cause::TooLarge,
                     why,

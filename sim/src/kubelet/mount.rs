@@ -421,7 +421,11 @@ impl Kubelets {
     ) {
         let mount = &mut self.mounts[id];
         mount.operation = None;
-        mount.last_failure = failure.or(mount.last_failure.filter(|_| mount.in_use_error));
+        // A poll for one pod says nothing about why another cannot mount.
+        let still_waits = operation.kind == Kind::Expand
+            && mount.pods.iter().any(|pod| pod.wanted && pod.state != PodMountState::Mounted);
+        mount.last_failure =
+            failure.or(mount.last_failure.filter(|_| mount.in_use_error || still_waits));
         mount.backoff = failure.map(|_| {
             let delay =
                 mount.backoff.map_or(BACKOFF_START, |last| last.delay.times(2).min(BACKOFF_MAX));

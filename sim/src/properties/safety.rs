@@ -75,10 +75,10 @@ impl Monitor {
             Change::Claim { old, new: Some(new), .. } => {
                 self.check_write(old.as_ref(), new, &facts)
             }
-            Change::Volume { new: Some(volume), .. } => {
-                if record.by != Component::Resizer || !driver.capabilities().controller_expand {
-                    self.clear(id, volume.capacity.bytes());
-                }
+            Change::Volume { new: Some(volume), .. }
+                if record.by != Component::Resizer || !driver.capabilities().controller_expand =>
+            {
+                self.clear(id, volume.capacity.bytes());
             }
             Change::Call { call, result, .. } if call.rpc == Rpc::ControllerExpandVolume => {
                 let refused = result.is_err_and(|id| matches!(api.catalog().failure(id), Failure::Rpc(_, status) if status.code.is_final()));
@@ -105,7 +105,8 @@ impl Monitor {
                 self.check_quota(&facts);
             }
             Change::SyncStarted { .. } => {
-                if std::mem::replace(&mut self.claims.entry(id).syncing, true) {
+                let was_syncing = std::mem::replace(&mut self.claims.entry(id).syncing, true);
+                if was_syncing {
                     self.breach(Property::OneWorkerPerClaim, &facts, || {
                         "two workers sync it at once".to_owned()
                     });
