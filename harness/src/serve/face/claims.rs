@@ -275,9 +275,6 @@ fn write_condition(kind: ConditionType, message: &str) -> Value {
 /// To the model a missing request is zero, and a fractional one is no matter.
 fn explain_request(draft: &mut Draft, warnings: &mut Vec<String>) {
     let request = request_of(&draft.object);
-    // Where `MilliValue` overflows, it wraps around for 1Ei, but gives zero for 1E.
-    let overflows_to_zero =
-        |size: Quantity| size.bytes().0 > i64::MAX / 1000 && !text(request).ends_with('i');
     match quantity(request) {
         None => {
             let causes =
@@ -285,12 +282,10 @@ fn explain_request(draft: &mut Draft, warnings: &mut Vec<String>) {
             causes.for_each(|cause| *cause = FieldError::required(&cause.field, ""));
         }
         Some(_) if !draft.causes.is_empty() => {}
-        Some(size) if size.looks_fractional() && !overflows_to_zero(size) => {
-            warnings.push(format!(
-                "spec.resources.requests[storage]: fractional byte value {request} is invalid, \
+        Some(size) if size.looks_fractional() => warnings.push(format!(
+            "spec.resources.requests[storage]: fractional byte value {request} is invalid, \
             must be an integer"
-            ))
-        }
+        )),
         Some(_) => {}
     }
 }
