@@ -21,7 +21,9 @@ use resizelab_scenarios::Step;
 use resizelab_sim::csi::Driver;
 use resizelab_sim::properties::{Breach, Settling};
 use resizelab_sim::{Instant, World};
-pub(crate) use result::{Plan, invalid, repeat_seeds, run_with_fake};
+#[cfg(feature = "grpc")]
+pub(crate) use result::repeat_seeds;
+pub(crate) use result::{Plan, invalid, run_with_fake};
 pub(crate) use runner::{Runner, choose_unseen};
 
 /// A world whose driver has the scenario's faults in front of it.

@@ -26,7 +26,7 @@ fn a_mistake_is_named_with_its_place_and_a_way_to_mend_it() {
         (
             "claims:",
             "driver: {profile: ebbs}\nclaims:",
-            "a.yaml:1:19: unknown word `ebbs`; did you mean `ebs`?",
+            "a.yaml:1:10: unknown word `ebbs`; did you mean `ebs`?",
         ),
         (
             "claims:",

@@ -35,8 +35,10 @@ impl Ran {
 /// Runs the binary in `folder`. The arguments are split at spaces.
 fn resizelab(folder: impl AsRef<Path>, arguments: &str) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_resizelab"));
-    let output =
-        command.current_dir(folder.as_ref()).args(arguments.split_whitespace()).output().unwrap();
+    let words = arguments.split('"').enumerate().flat_map(|(index, part)| {
+        if index % 2 == 0 { part.split_whitespace().collect() } else { vec![part] }
+    });
+    let output = command.current_dir(folder.as_ref()).args(words).output().unwrap();
     Ran {
         status: output.status.code().unwrap(),
         text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
