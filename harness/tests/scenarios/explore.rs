@@ -105,12 +105,14 @@ fn a_search_that_is_cut_short_says_so() {
 
 /// A change of this number means that the model or the search reaches more or less than it did.
 #[test]
-#[cfg_attr(debug_assertions, ignore = "takes minutes without --release")]
-fn the_default_search_has_a_known_number_of_states() {
+fn one_edit_fault_and_crash_have_a_known_number_of_states() {
     let folder = folder(&[]);
-    let report =
-        resizelab(&folder, "explore --exhaustive --out found --format json").ends(0, &[]).json();
-    assert_eq!((&report["finished"], &report["exhaustive"]["states"]), (&true.into(), &0.into()));
-    assert!(findings(&report).any(|finding| finding["id"] == "quota-leak"));
+    let arguments = "explore --exhaustive --edits 1 --out found --format json";
+    let report = resizelab(&folder, arguments).ends(0, &[]).json();
+    assert_eq!(
+        (&report["finished"], &report["exhaustive"]["states"]),
+        (&true.into(), &40399.into())
+    );
+    assert!(findings(&report).any(|finding| finding["id"] == "late-node-marks-a-finished-claim"));
     assert_replays(&report, &folder);
 }

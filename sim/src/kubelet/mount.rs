@@ -7,10 +7,10 @@ use super::{Kubelets, LOOP};
 use crate::api::{Attachment, Claim, Event, Pod, Reason, SpamFilter};
 use crate::canonical::Canonical;
 use crate::cluster::Cluster;
-use crate::csi::{Call, Driver, Rpc, VolumeMode};
+use crate::csi::{Call, Driver, Refusal, Rpc, VolumeMode};
 use crate::{
-    ApiStep, ClaimId, Component, Duration, Era, FailureId, Instant, MountId, PodId, Quantity,
-    TargetId, Task,
+    ApiStep, ClaimId, Component, Duration, Era, Failure, FailureId, Instant, MountId, PodId,
+    Quantity, TargetId, Task,
 };
 
 /// `exponentialbackoff`, which has no jitter.
@@ -424,8 +424,17 @@ impl Kubelets {
         // A poll for one pod says nothing about why another cannot mount.
         let still_waits = operation.kind == Kind::Expand
             && mount.pods.iter().any(|pod| pod.wanted && pod.state != PodMountState::Mounted);
-        mount.last_failure =
-            failure.or(mount.last_failure.filter(|_| mount.in_use_error || still_waits));
+        // Nor does a lost race for the claim take back the node's refusal of a size.
+        let lost_race = failure.is_some_and(
+            |id| matches!(cluster.failure(id), Failure::Api(_, error) if error.code == 409),
+        );
+        let was_refused = mount.last_failure.is_some_and(|id| {
+            matches!(cluster.failure(id), Failure::Rpc(_, status) if status.refusal == Refusal::TooLarge)
+        });
+        if !(lost_race && was_refused) {
+            mount.last_failure =
+                failure.or(mount.last_failure.filter(|_| mount.in_use_error || still_waits));
+        }
         mount.backoff = failure.map(|_| {
             let delay =
                 mount.backoff.map_or(BACKOFF_START, |last| last.delay.times(2).min(BACKOFF_MAX));
