@@ -136,18 +136,20 @@ fn the_way_out_of_each_stuck_scenario_of_the_library_finishes_the_claim() {
     assert!(rescued >= 30, "only {rescued} claims were stuck");
 }
 
-/// Generated cases pile causes on each other, and a diagnosis names only the nearest one.
+/// Generated cases pile causes on each other, and a diagnosis names only the nearest one. In the
+/// listed cases it blames a volume in use, and stopping the pods is not enough. The list may only shrink.
 #[test]
-fn ways_out_move_on_98_in_100_stuck_generated_cases() {
+fn every_way_out_of_a_generated_case_moves_the_claim_on_but_for_known_gaps() {
+    const GAPS: [u64; 6] = [585, 649, 667, 703, 794, 1452];
     let (mut stuck, mut useless) = (0, Vec::new());
     for (number, case) in generated_cases(&Search::default()).take(1500) {
         match rescue(&mut end_of(&case), ClaimId(0)) {
             Ok(taken) if taken.is_empty() => continue,
             Ok(_) => {}
-            Err(why) => useless.push(format!("case {number}: {why}")),
+            Err(why) => useless.push((number, why)),
         }
         stuck += 1;
     }
-    println!("{} of {stuck}: {useless:#?}", useless.len());
-    assert!(stuck > 300 && useless.len() * 50 <= stuck);
+    assert!(useless.iter().map(|(number, _)| *number).eq(GAPS), "{useless:#?}");
+    assert!(stuck > 300, "only {stuck} cases were stuck");
 }
