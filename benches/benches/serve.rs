@@ -54,7 +54,7 @@ fn fleet(criterion: &mut Criterion) {
         return;
     }
     let scenario = Scenario::from_yaml("driver: {nodeExpand: false}").unwrap();
-    let ours = Cluster::builder().scenario(&scenario).no_resizer().start().unwrap();
+    let ours = Cluster::builder().scenario(&scenario).resizer(false).start().unwrap();
     let real = has("RESIZELAB_KUBE_APISERVER").then(RealServer::start);
     let servers = [
         ("resizelab", Some(ours.kubeconfig())),

@@ -39,7 +39,7 @@ fn searches(criterion: &mut Criterion) {
     const CASES: u64 = 10_000;
     let mut group = criterion.benchmark_group("explore");
     group.sample_size(10);
-    let search = Exploration::new().exhaustive(1, 1, 1).threads(1);
+    let search = Exploration::new().edits(1).threads(1);
     group.bench_function("exhaustive states of one edit, fault and crash", |bencher| {
         bencher.iter(|| assert!(search.run().unwrap().passed()))
     });

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// Why there is no verdict. A scenario or a driver that fails is a result, and not an error.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
@@ -18,6 +18,13 @@ pub enum ErrorKind {
     BadInput,
     /// Something that the work needs, such as a socket or a program, is not to be had.
     CouldNotRun,
+}
+
+/// `?` and `unwrap` in a test print this, and the lines of a file's problems should stay lines.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.kind, self.message)
+    }
 }
 
 impl Error {

@@ -28,6 +28,7 @@ use crate::Scenario;
 /// # Ok::<(), std::io::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Suite {
     path: PathBuf,
     seeds: u64,
@@ -40,7 +41,6 @@ impl Suite {
     }
 
     /// Runs each scenario under this many seeds.
-    #[must_use]
     pub fn seeds(mut self, seeds: u64) -> Self {
         self.seeds = seeds;
         self

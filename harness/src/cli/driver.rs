@@ -8,12 +8,12 @@ use std::time::Duration;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use resizelab_fake_csi::grpc::{Endpoint, Server, Standalone};
 use resizelab_fake_csi::{Defect, FakeDriver, Faulty, Profile, Wire};
-use resizelab_scenarios::{FaultSpec, Found, Step};
+use resizelab_scenarios::{FaultSpec, Step};
 
 use super::{Exit, output};
 use crate::conform::Model;
 use crate::run::{Runner, apply};
-use crate::{Error, interrupt};
+use crate::{Error, Scenario, interrupt};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -77,10 +77,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
 
 /// The scenario's claims and nodes do not exist here, so a fault for one of them hits every volume.
 fn of_scenario(file: &Path) -> Result<(Faulty<FakeDriver>, Wire), Error> {
-    let found = Found::read(file).into_result();
-    let scenario = found.map_err(|lines| Error::bad_input(lines.join("\n")))?.scenario;
-    let fresh = FakeDriver::new(scenario.driver.behaviour());
-    let Runner { mut world, names, .. } = Runner::new(&scenario, fresh.clone(), 0, false);
+    let scenario = Scenario::from_file(file)?.file.scenario;
+    let Runner { mut world, names, .. } = Runner::with_fake(&scenario);
     let steps = scenario.steps.iter().map(|step| &step.value);
     for step in steps.take_while(|step| !matches!(step, Step::Heal(_) | Step::Settle(_))) {
         if let Step::Fault(spec) = step {
@@ -89,7 +87,7 @@ fn of_scenario(file: &Path) -> Result<(Faulty<FakeDriver>, Wire), Error> {
                 .expect("it names nothing that could be missing");
         }
     }
-    let mut driver = Faulty::new(fresh);
+    let mut driver = Faulty::new(FakeDriver::new(scenario.driver.behaviour()));
     world.driver().faults().iter().for_each(|fault| driver.inject(fault.clone()));
     Ok((driver, scenario.driver.profile.map(Wire::of).unwrap_or_default()))
 }

@@ -103,10 +103,16 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
             files::write(&folder.join(format!("case-{number}.yaml")), &case.to_yaml())
         })?;
     }
-    let exit = match report.result {
-        SearchResult::Pass => Exit::Passed,
-        SearchResult::Fail => Exit::Failed,
-        SearchResult::Partial => Exit::CouldNotRun,
-    };
+    let exit = Exit::from(report.result);
     output.write(Body::Explore(report)).map(|()| exit)
+}
+
+impl From<SearchResult> for Exit {
+    fn from(result: SearchResult) -> Self {
+        match result {
+            SearchResult::Pass => Self::Passed,
+            SearchResult::Fail => Self::Failed,
+            SearchResult::Partial => Self::CouldNotRun,
+        }
+    }
 }

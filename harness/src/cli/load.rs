@@ -39,7 +39,7 @@ pub(super) struct Args {
     driver_latency: Option<Duration>,
     /// The share of calls that fail with UNAVAILABLE, such as 0.05 or 5%
     #[arg(long, value_name = "SHARE", default_value = "0", value_parser = share)]
-    error_rate: f64,
+    error_share: f64,
     /// The share of claims that fail with INTERNAL for ever
     #[arg(long, value_name = "SHARE", default_value = "0", value_parser = share)]
     failing_share: f64,
@@ -65,7 +65,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
         claims: args.claims,
         profile: args.profile,
         driver_latency: args.driver_latency,
-        error_rate: args.error_rate,
+        error_share: args.error_share,
         failing_share: args.failing_share,
         arrival_rate: if let Some(Qps::Limited(rate)) = args.arrival_rate {
             Some(rate)
@@ -111,7 +111,7 @@ impl Args {
         ];
         parts.extend(self.scenario.as_ref().map(|path| format!("scenario {}", path.display())));
         parts.extend(self.driver_latency.map(|latency| format!("driver latency {latency}")));
-        parts.extend((self.error_rate > 0.0).then(|| format!("error rate {}", self.error_rate)));
+        parts.extend((self.error_share > 0.0).then(|| format!("error rate {}", self.error_share)));
         parts.extend(
             (self.failing_share > 0.0).then(|| format!("failing share {}", self.failing_share)),
         );

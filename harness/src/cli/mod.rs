@@ -8,6 +8,8 @@ mod driver;
 mod explore;
 mod load;
 mod output;
+#[cfg(feature = "grpc")]
+mod real;
 mod report;
 mod run;
 #[cfg(feature = "http")]
@@ -71,7 +73,7 @@ enum Exit {
     CouldNotRun = 3,
 }
 
-/// The `main` of the `resizelab` binary.
+/// The `main` of the `resizelab` binary. It is not part of the API.
 pub fn command_line() -> ExitCode {
     let result = match Cli::parse().command {
         #[cfg(feature = "grpc")]

@@ -31,10 +31,10 @@ pub(super) struct Args {
     trace: bool,
     #[cfg(feature = "grpc")]
     #[command(flatten)]
-    driver: crate::endpoint::Args,
+    driver: super::real::DriverArgs,
     #[cfg(feature = "http")]
     #[command(flatten)]
-    resizer: crate::serve::resizer::Args,
+    resizer: super::real::ResizerArgs,
     #[command(flatten)]
     output: OutputArgs,
 }

@@ -39,11 +39,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     if let Some(path) = args.scenario {
         builder = builder.scenario(&Scenario::from_file(path)?);
     }
-    if args.no_resizer {
-        builder = builder.no_resizer();
-    }
     interrupt::catch();
-    let cluster = builder.start_showing(printer())?;
+    let cluster = builder.resizer(!args.no_resizer).start_showing(printer())?;
     output::note(format_args!(
         "the API server listens on {}, and the driver on unix://{}\nexport KUBECONFIG={}",
         cluster.url(),

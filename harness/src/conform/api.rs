@@ -1,7 +1,8 @@
 //! `conform` as a library, for a driver's own tests.
 
+use std::ffi::OsStr;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use resizelab_fake_csi::grpc::Endpoint;
 use resizelab_reports::conform::{ConformReport, Outcome, Verdict};
@@ -12,17 +13,19 @@ use resizelab_reports::{Body, Present, Report};
 use crate::remote::{Config, Target};
 use crate::{Error, quoted};
 
-/// A run of `resizelab conform` against a driver that is listening. The settings are the flags of
-/// that command.
+/// A run of `resizelab conform` against a driver that is listening. The settings are flags of
+/// that command, and the config file has the others.
 ///
 /// ```
 /// use resizelab::Conformance;
 ///
 /// let folder = tempfile::tempdir()?;
 /// let socket = folder.path().join("csi.sock");
-/// let outcome = Conformance::new(socket.to_string_lossy()).mount_dir(folder.path()).run()?;
+/// let outcome = Conformance::new(&socket).mount_dir(folder.path()).run()?;
 /// // No driver listens there. In a real test: assert!(outcome.passed(), "{outcome}");
 /// assert!(!outcome.passed());
+/// assert_ne!(outcome.verdict("CTL-1"), Some("pass"));
+/// assert!(outcome.to_json().contains(outcome.result()));
 /// assert!(outcome.to_string().contains("did not reach a driver"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -37,6 +40,7 @@ pub struct Conformance {
 
 /// What a [`Conformance`] run found. It prints as the command's summary.
 #[derive(Clone, Debug)]
+#[must_use = "a driver that fails is an outcome, and not an error"]
 pub struct ConformanceOutcome {
     command: String,
     report: ConformReport,
@@ -44,23 +48,24 @@ pub struct ConformanceOutcome {
 
 impl Conformance {
     /// `endpoint` is `unix:///path`, a bare path, or `host:port`.
-    pub fn new(endpoint: impl Into<String>) -> Self {
-        Self { endpoint: endpoint.into(), node_endpoint: None, config: None, mount_dir: None }
+    pub fn new(endpoint: impl AsRef<OsStr>) -> Self {
+        let (node_endpoint, config, mount_dir) = Default::default();
+        Self { endpoint: endpoint.as_ref().display().to_string(), node_endpoint, config, mount_dir }
     }
 
     /// The node plugin's socket, if that is another one.
-    pub fn node_endpoint(self, endpoint: impl Into<String>) -> Self {
-        Self { node_endpoint: Some(endpoint.into()), ..self }
+    pub fn node_endpoint(self, endpoint: impl AsRef<OsStr>) -> Self {
+        Self { node_endpoint: Some(endpoint.as_ref().display().to_string()), ..self }
     }
 
     /// A config file, or a Kubernetes e2e driver manifest.
-    pub fn config(self, file: impl Into<PathBuf>) -> Self {
-        Self { config: Some(file.into()), ..self }
+    pub fn config(self, file: impl AsRef<Path>) -> Self {
+        Self { config: Some(file.as_ref().to_owned()), ..self }
     }
 
     /// Where volumes are staged and published. The default is the temporary directory.
-    pub fn mount_dir(self, folder: impl Into<PathBuf>) -> Self {
-        Self { mount_dir: Some(folder.into()), ..self }
+    pub fn mount_dir(self, folder: impl AsRef<Path>) -> Self {
+        Self { mount_dir: Some(folder.as_ref().to_owned()), ..self }
     }
 
     /// Runs every check and removes the volumes that it made. This blocks, so async code calls it
@@ -99,8 +104,20 @@ impl Conformance {
 
 impl ConformanceOutcome {
     /// Whether the run finished and no rule failed, which is when the command exits with 0.
+    /// Some rules may not have been judged: see [`ConformanceOutcome::result`].
     pub fn passed(&self) -> bool {
         self.report.result != Outcome::Fail && self.report.stopped.is_none()
+    }
+
+    /// `pass`, `partial` or `fail`, as in the report.
+    pub fn result(&self) -> &str {
+        self.report.result.name()
+    }
+
+    /// The verdict on the rule of this id: `pass`, `fail`, `warn`, `skip` or `inconclusive`.
+    pub fn verdict(&self, id: &str) -> Option<&str> {
+        let check = self.report.checks.iter().find(|check| check.id.eq_ignore_ascii_case(id));
+        check.map(|check| check.verdict.name())
     }
 
     /// The ids of the rules that failed.

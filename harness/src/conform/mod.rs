@@ -106,12 +106,12 @@ fn report(subject: &Subject, unexpanded: Option<String>) -> ConformReport {
         stopped.get_or_insert_with(|| "no rule was checked".to_owned());
     }
     let rule_sets = Vec::from(RuleSet::ALL.map(|set| set.result(&checks, stopped.is_some())));
-    let mut configuration = site.config.shown();
+    let mut config = site.config.shown();
     if let (Some(sample), Some(usual)) = (subject.sample.get(), subject.baseline.get()) {
-        configuration.insert("startSize".to_owned(), sample.asked.to_string().into());
-        configuration.insert("step".to_owned(), usual.step.to_string().into());
+        config.insert("startSize".to_owned(), sample.asked.to_string().into());
+        config.insert("step".to_owned(), usual.step.to_string().into());
     }
-    configuration.values_mut().for_each(|value| site.client.redactor.clean_json(value));
+    config.values_mut().for_each(|value| site.client.redactor.clean_json(value));
     ConformReport {
         result: rule_sets.iter().map(|set| set.result).fold(Outcome::Pass, Outcome::max),
         rule_sets,
@@ -125,7 +125,7 @@ fn report(subject: &Subject, unexpanded: Option<String>) -> ConformReport {
             controller_capabilities: site.plugin.controller.names().cloned().collect(),
             node_capabilities: site.plugin.node.names().cloned().collect(),
         },
-        configuration,
+        config,
         checks,
         scenarios: Vec::new(),
     }

@@ -46,7 +46,7 @@ pub(super) fn play(subject: &Subject, rule: Rule) -> Option<ScenarioResult> {
     };
     // There is no file for these to point into.
     if let Some(failure) = &mut result.failure {
-        (failure.line, failure.source, failure.notes) = Default::default();
+        (failure.line, failure.line_text, failure.notes) = Default::default();
     }
     calls.retain(|call| verdict != Verdict::Pass && (call.is_expansion() || call.code != "OK"));
     subject.ledger.add(Observation { rule, verdict, skipped: None, message, calls });

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use resizelab_reports::Present;
-use resizelab_reports::explore::{ExploreReport, SearchResult};
+use resizelab_reports::explore::{self, ExploreReport, SearchResult};
 use resizelab_reports::terminal::Terminal;
 
 use super::{Budgets, Extent, Search, write_findings};
@@ -17,12 +17,15 @@ use crate::{Error, Scenario};
 ///
 /// // This driver forgets the node step when a call is repeated.
 /// let driver = Scenario::from_yaml("driver: {onRepeat: {nodeExpansionRequired: false}}")?;
-/// let outcome = Exploration::new().scenario(driver).cases(1000).run()?;
+/// let outcome = Exploration::new().scenario(&driver).cases(1000).run()?;
 /// assert!(!outcome.passed());
-/// assert!(outcome.violations().any(|property| property == "capacity-is-real"), "{outcome}");
+/// let finding = outcome.findings().find(|finding| !finding.is_known()).unwrap();
+/// assert_eq!(finding.property(), Some("capacity-is-real"), "{outcome}");
+/// assert!(!Scenario::from_yaml(finding.scenario())?.run().passed());
 /// # Ok::<(), resizelab::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Exploration {
     search: Search,
     out: Option<PathBuf>,
@@ -35,69 +38,106 @@ impl Exploration {
     }
 
     /// Keeps this scenario's setup and steps, and explores onward from there.
-    #[must_use]
-    pub fn scenario(mut self, scenario: Scenario) -> Self {
-        self.search.base = Some(scenario.file);
+    pub fn scenario(mut self, scenario: &Scenario) -> Self {
+        self.search.base = Some(scenario.file.clone());
         self
     }
 
-    /// Runs this many generated cases.
-    #[must_use]
+    /// Runs this many generated cases. The default is 20,000.
     pub fn cases(mut self, cases: u64) -> Self {
         self.search.extent = Extent::Cases(cases);
         self
     }
 
-    /// Tries every interleaving of at most so many edits, RPC faults and crashes instead.
-    #[must_use]
-    pub fn exhaustive(mut self, edits: u8, faults: u8, crashes: u8) -> Self {
-        self.search.extent =
-            Extent::Exhaustive(Budgets { edits, faults, crashes, ..Budgets::default() });
+    /// Tries every interleaving instead, within the budgets that the next four methods set. Each of
+    /// them implies this.
+    ///
+    /// ```
+    /// let outcome = resizelab::Exploration::new().exhaustive().edits(1).crashes(0).run()?;
+    /// assert!(outcome.passed(), "{outcome}");
+    /// # Ok::<(), resizelab::Error>(())
+    /// ```
+    pub fn exhaustive(self) -> Self {
+        self.within(|budgets| budgets)
+    }
+
+    /// At most so many edits of the request. The default is 2.
+    pub fn edits(self, edits: u8) -> Self {
+        self.within(|budgets| Budgets { edits, ..budgets })
+    }
+
+    /// At most so many faults on an expansion call. The default is 1.
+    pub fn faults(self, faults: u8) -> Self {
+        self.within(|budgets| Budgets { faults, ..budgets })
+    }
+
+    /// At most so many crashes of the resizer or a kubelet. The default is 1.
+    pub fn crashes(self, crashes: u8) -> Self {
+        self.within(|budgets| Budgets { crashes, ..budgets })
+    }
+
+    /// Cuts the search short at so many states. The default is 20 million.
+    pub fn states(self, states: u32) -> Self {
+        self.within(|budgets| Budgets { states, ..budgets })
+    }
+
+    fn within(mut self, change: impl FnOnce(Budgets) -> Budgets) -> Self {
+        self.search.extent = Extent::Exhaustive(change(match self.search.extent {
+            Extent::Exhaustive(budgets) => budgets,
+            _ => Budgets::default(),
+        }));
         self
     }
 
     /// Generates other cases. The default is 0.
-    #[must_use]
     pub fn seed(mut self, seed: u64) -> Self {
         self.search.seed = seed;
         self
     }
 
     /// Fails on the known flaws of Kubernetes too.
-    #[must_use]
     pub fn strict(mut self, strict: bool) -> Self {
         self.search.strict = strict;
         self
     }
 
     /// Uses this many threads. 0 is one for each core.
-    #[must_use]
     pub fn threads(mut self, threads: usize) -> Self {
         self.search.threads = std::num::NonZeroUsize::new(threads);
         self
     }
 
     /// Writes a scenario for each finding into this folder.
-    #[must_use]
     pub fn out(mut self, folder: impl AsRef<Path>) -> Self {
         self.out = Some(folder.as_ref().to_owned());
         self
     }
 
-    /// Searches. It is an error if the scenario does not suit a search, or the folder cannot be written.
+    /// Searches.
+    ///
+    /// # Errors
+    ///
+    /// If the scenario does not suit a search, or the folder cannot be written.
     pub fn run(&self) -> Result<ExplorationOutcome, Error> {
         self.out.as_deref().map(crate::files::prepare_folder).transpose()?;
         let mut report = self.search.run(&|_| {})?;
         self.out.as_deref().map(|folder| write_findings(&mut report, folder)).transpose()?;
-        Ok(ExplorationOutcome { report })
+        let findings = report.findings.iter().cloned().map(Finding).collect();
+        Ok(ExplorationOutcome { report, findings })
     }
 }
 
 /// What a search found. It prints as `resizelab explore` would show it.
 #[derive(Clone, Debug)]
+#[must_use = "a search that fails is an outcome, and not an error"]
 pub struct ExplorationOutcome {
     report: ExploreReport,
+    findings: Vec<Finding>,
 }
+
+/// All that a search found of one kind, with the shortest scenario that it could make to show it.
+#[derive(Clone, Debug)]
+pub struct Finding(explore::Finding);
 
 impl ExplorationOutcome {
     /// Whether the search finished, and found nothing that fails it.
@@ -105,13 +145,31 @@ impl ExplorationOutcome {
         self.report.result == SearchResult::Pass
     }
 
-    /// The broken property of each finding that fails the search.
-    pub fn violations(&self) -> impl Iterator<Item = &str> {
-        self.report
-            .findings
-            .iter()
-            .filter(|finding| self.report.strict || !finding.known)
-            .map(|finding| finding.property.as_str())
+    /// What it found, new findings first.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter()
+    }
+}
+
+impl Finding {
+    /// The name of its kind, such as `rounding-livelock`.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    /// The property that is broken. `None` if a step of the scenario failed, or a run did not end.
+    pub fn property(&self) -> Option<&str> {
+        self.0.property.as_deref()
+    }
+
+    /// Whether it is a known flaw of Kubernetes itself, which fails only a strict search.
+    pub fn is_known(&self) -> bool {
+        self.0.known
+    }
+
+    /// The YAML of a scenario that shows it.
+    pub fn scenario(&self) -> &str {
+        &self.0.scenario
     }
 }
 

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use resizelab_reports::explore::Finding;
+use resizelab_reports::explore::{ExploreReport, Finding};
 use resizelab_scenarios::yaml::Source;
 use resizelab_scenarios::{Found, Scenario, VERSION};
 use resizelab_sim::properties::{Property, Settling};
 
 use super::flaws::Kind;
-use super::runner;
-use crate::run::{Simulated, Stop};
+use crate::run::{Runner, Simulated, Stop};
 
 /// Far fewer laps than `run` wants are enough to tell that a case is worth a second look.
 pub(super) const SCREENING_LAPS: u32 = 4;
@@ -42,35 +41,53 @@ pub(super) fn screen(scenario: &Scenario) -> Option<Kind> {
 }
 
 fn replay_with(scenario: &Scenario, laps: u32) -> Option<(Kind, String)> {
-    let mut runner = runner(scenario);
+    let mut runner = Runner::with_fake(scenario);
     runner.laps = laps;
     let stop = runner.take_steps(&mut Simulated).err()?;
     let kind = Kind::of(&stop, &runner.world)?;
     match stop {
         Stop::Breached(breach) => Some((kind, breach.message)),
         Stop::Failed { message, .. } | Stop::Refused(message) => Some((kind, message)),
-        _ => None,
+        Stop::Endless => Some((kind, "the run reached its limit of moves".to_owned())),
+        Stop::Skipped(_) | Stop::CouldNotRun(_) => None,
     }
 }
 
 /// The properties that a scenario breaks if none of them stops it.
 pub(super) fn all_breaches(scenario: &Scenario) -> Vec<Property> {
     let tolerant = Scenario { violates: Property::ALL.to_vec(), ..scenario.clone() };
-    let mut runner = runner(&tolerant);
+    let mut runner = Runner::with_fake(&tolerant);
     let _ = runner.take_steps(&mut Simulated);
     runner.violations.iter().map(|breach| breach.property).collect()
 }
 
+/// A report with a finding for each kind that was seen. `scenario_of` gives what should show it.
+pub(super) fn report(
+    found: &BTreeMap<Kind, Sightings>,
+    scenario_of: impl Fn(Kind, Sightings) -> Scenario,
+) -> ExploreReport {
+    let mut report = ExploreReport::default();
+    for (&kind, &sightings) in found {
+        match finding(kind, scenario_of(kind, sightings), sightings) {
+            Some(finding) => report.findings.push(finding),
+            None => report.not_replayed.push(kind.id()),
+        }
+    }
+    report
+}
+
 /// `None` if the scenario, as it is written, does not show the finding.
-pub(super) fn finding(kind: Kind, scenario: Scenario, sightings: Sightings) -> Option<Finding> {
+fn finding(kind: Kind, scenario: Scenario, sightings: Sightings) -> Option<Finding> {
     let (title, broken) = (kind.title(), all_breaches(&scenario));
-    let property = kind.property().map_or("expectation", Property::name);
     let violates =
         scenario.violates.iter().copied().filter(|property| broken.contains(property)).collect();
     let (description, symptom, links) = Default::default();
     let scenario = Scenario {
         version: Some(VERSION),
-        name: format!("{property}: {title}"),
+        name: format!(
+            "{}: {title}",
+            kind.property().map_or_else(|| kind.id(), |property| property.to_string())
+        ),
         description,
         symptom,
         links,
@@ -88,7 +105,7 @@ pub(super) fn finding(kind: Kind, scenario: Scenario, sightings: Sightings) -> O
     });
     Some(Finding {
         id: kind.id(),
-        property: property.to_owned(),
+        property: kind.property().map(|property| property.to_string()),
         known: matches!(kind, Kind::Known(_)),
         title,
         scenario: format!(
@@ -98,8 +115,8 @@ pub(super) fn finding(kind: Kind, scenario: Scenario, sightings: Sightings) -> O
         ),
         message,
         count: sightings.count,
-        first: sightings.first,
-        steps: scenario.steps.len(),
+        first_seen: sightings.first,
+        step_count: scenario.steps.len(),
         file: None,
     })
 }

@@ -7,19 +7,20 @@ use resizelab_reports::explore::{Exhaustive, ExploreReport};
 use resizelab_scenarios::{ClaimSpec, ComponentName, Crash, FaultSpec, PodSpec, Scenario, Step};
 use resizelab_sim::csi::{AccessMode, Code, Rpc};
 use resizelab_sim::properties::Settling;
-use resizelab_sim::{Bytes, Change, Rng, Task, Watched};
+use resizelab_sim::{Bytes, Change, Task, Watched};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use super::Search;
 use super::counterexample::{self, Sightings};
 use super::coverage::Coverage;
 use super::flaws::Kind;
 use super::generate::SETTLE;
 use super::graph::Graph;
 use super::sizes::worth_trying;
-use super::{Search, runner};
 use crate::Error;
 use crate::run::names::Names;
-use crate::run::{Host, Sim, Simulated, apply, choose_unseen};
+use crate::run::{Host, Runner, Sim, Simulated, apply, choose_unseen};
 
 /// How far a watch may fall behind. Without a bound a resizer that keeps writing has no end of states.
 const BACKLOG_MAX: [(Watched, usize); 3] =
@@ -64,8 +65,24 @@ struct Space {
 #[derive(Clone)]
 struct State {
     world: Sim,
-    left: Budgets,
+    left: Left,
 }
+
+/// What remains of the budgets.
+#[derive(Clone, Copy)]
+struct Left {
+    edits: u8,
+    faults: u8,
+    crashes: u8,
+}
+
+/// The fingerprint of a world, and what may still happen to it.
+type Key = (u64, Left);
+
+/// The number of each visited state. A state stands for those with the same world and less of the
+/// budgets left, since it can do all that they can, and was reached no later.
+#[derive(Default)]
+struct Numbers(FxHashMap<u64, SmallVec<[(Left, u32); 2]>>);
 
 /// An optional step, then an optional task. Its number in [`Space::moves`] names it.
 #[derive(Clone, Copy)]
@@ -77,14 +94,14 @@ struct Move<'a> {
 struct Successor {
     number: u8,
     by_itself: bool,
-    key: u64,
+    key: Key,
     /// Only if the state was new when this batch began.
     state: Option<Box<State>>,
 }
 
 #[derive(Default)]
 struct Visited {
-    numbers: FxHashMap<u64, u32>,
+    numbers: Numbers,
     /// How each state was first reached: from which state, by which move.
     parents: Vec<(u32, u8)>,
     graph: Graph,
@@ -123,17 +140,13 @@ pub(super) fn search(
             Sightings::note(&mut visited.found, kind, Sightings { count: 1, first: state.into() });
         }
     }
-    let findings = visited.found.iter().filter_map(|(kind, sightings)| {
-        let settles = kind.property().is_none_or(|property| property.is_liveness());
-        counterexample::finding(
-            *kind,
-            space.scenario_to(sightings.first as u32, settles, &visited, &root),
-            *sightings,
-        )
+    let found = counterexample::report(&visited.found, |kind, sightings| {
+        let way = |settles| space.scenario_to(sightings.first as u32, settles, &visited, &root);
+        let shows_it = |scenario: &Scenario| counterexample::screen(scenario) == Some(kind);
+        Some(way(false)).filter(shows_it).unwrap_or_else(|| way(true))
     });
     Ok(ExploreReport {
         finished,
-        findings: findings.collect(),
         exhaustive: Some(Exhaustive {
             states: visited.parents.len() as u64,
             moves: visited.moves,
@@ -141,7 +154,7 @@ pub(super) fn search(
             bounds: space.bounds(budgets),
         }),
         coverage: visited.coverage.report(),
-        ..ExploreReport::default()
+        ..found
     })
 }
 
@@ -149,7 +162,7 @@ impl Visited {
     /// Numbers a new state and judges it. One that breaks a safety property is not searched further.
     fn admit(
         &mut self,
-        key: u64,
+        key: Key,
         parent: (u32, u8),
         state: Box<State>,
         space: &Space,
@@ -171,6 +184,10 @@ impl Visited {
                 Sightings { count: 1, first: number.into() },
             );
         } else if is_still {
+            self.graph.add_rest(number);
+        }
+        // A loop that can end in an unsafe state is not endless, and that state is a finding already.
+        if !goes_on {
             self.graph.add_rest(number);
         }
         goes_on.then_some(state)
@@ -212,11 +229,13 @@ impl Visited {
                 let from = self.graph.states();
                 for Successor { number, by_itself, key, state } in successors {
                     self.moves += 1;
-                    if let Some(state) = state.filter(|_| !self.numbers.contains_key(&key)) {
+                    let to = self.numbers.get(key).unwrap_or_else(|| {
+                        let state = state.expect("a state that was not known has been kept");
                         frontier.push(self.admit(key, (from, number), state, space));
-                    }
+                        self.parents.len() as u32 - 1
+                    });
                     if by_itself {
-                        self.graph.add_edge(self.numbers[&key]);
+                        self.graph.add_edge(to);
                     }
                 }
                 self.graph.end_state();
@@ -226,15 +245,26 @@ impl Visited {
 }
 
 impl State {
-    fn key(&self) -> u64 {
-        let Budgets { edits, faults, crashes, .. } = self.left;
-        self.world.fingerprint()
-            ^ Rng::new(u64::from_le_bytes([edits, faults, crashes, 0, 0, 0, 0, 0])).next_u64()
+    fn key(&self) -> Key {
+        (self.world.fingerprint(), self.left)
+    }
+}
+
+impl Numbers {
+    fn get(&self, (world, left): Key) -> Option<u32> {
+        let covers = |more: Left| {
+            more.edits >= left.edits && more.faults >= left.faults && more.crashes >= left.crashes
+        };
+        self.0.get(&world)?.iter().find(|(more, _)| covers(*more)).map(|(_, number)| *number)
+    }
+
+    fn insert(&mut self, (world, left): Key, number: u32) {
+        self.0.entry(world).or_default().push((left, number));
     }
 }
 
 impl Space {
-    fn new(search: &Search, left: Budgets) -> Result<(Self, State), Error> {
+    fn new(search: &Search, budgets: Budgets) -> Result<(Self, State), Error> {
         let mut base = search.base().cloned().unwrap_or_default();
         if search.base.is_none() {
             (base.driver.round_up_to, base.driver.max_size) =
@@ -253,7 +283,7 @@ impl Space {
         // Without time, a reply could come before the growth that it reports.
         base.driver.growth_takes = Some(resizelab_sim::Duration::ZERO)
             .filter(|_| base.driver.behaviour().growth_takes > resizelab_sim::Duration::ZERO);
-        let mut runner = runner(&base);
+        let mut runner = Runner::with_fake(&base);
         runner.take_steps(&mut Simulated).map_err(|_| {
             Error::bad_input(
                 "the scenario fails before the search begins: `resizelab run` shows why",
@@ -290,6 +320,7 @@ impl Space {
             };
             ANSWERS.map(fault).map(Step::Fault).to_vec()
         });
+        let left = Left { edits: budgets.edits, faults: budgets.faults, crashes: budgets.crashes };
         Ok((Self { base, names, edits, crashes, faults }, State { world, left }))
     }
 
@@ -353,12 +384,7 @@ impl Space {
         Some(State { world, left })
     }
 
-    fn successors(
-        &self,
-        from: &State,
-        known: &FxHashMap<u64, u32>,
-        coverage: &mut Coverage,
-    ) -> Vec<Successor> {
+    fn successors(&self, from: &State, known: &Numbers, coverage: &mut Coverage) -> Vec<Successor> {
         let successor = |(made, number): (Move, u8)| {
             let state = self.make(from, made, coverage)?;
             coverage.count(&state.world);
@@ -367,7 +393,7 @@ impl Space {
                 number,
                 by_itself: made.step.is_none(),
                 key,
-                state: (!known.contains_key(&key)).then(|| Box::new(state)),
+                state: known.get(key).is_none().then(|| Box::new(state)),
             })
         };
         self.moves(from).into_iter().zip(0..=u8::MAX).filter_map(successor).collect()

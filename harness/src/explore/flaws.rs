@@ -18,6 +18,8 @@ pub(super) enum Kind {
     New(Property, Option<Cause>),
     /// A step of the scenario that the search went on from does not hold under some seed.
     Expectation,
+    /// The run reached its limit of moves, in a loop that `settle` could not prove.
+    Endless,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +36,7 @@ enum Needs {
     Nothing,
     /// The PV's size is real: the driver rounded up, or had grown that far before.
     RealVolume,
-    /// What is left on the claim is a node's error, and several nodes can have the volume.
+    /// A node's error is left on the claim, and several nodes can have the volume.
     SeveralNodes,
     Era1_21,
 }
@@ -63,6 +65,7 @@ pub(super) const FLAWS: &[Flaw] = {
         flaw("node-infeasible-cannot-be-lowered", Converges, NodeInfeasibleLoop, Needs::Nothing, "a size that the node refuses cannot be taken back"),
         flaw("lowered-to-what-the-volume-has", Converges, RefusedAllocationRepeats, Needs::RealVolume, "a request that is lowered to within the PV's size keeps the refused allocation"),
         flaw("late-node-marks-a-finished-claim", Converges, LeftoverStatus, Needs::SeveralNodes, "a late node's error stays on a finished claim"),
+        flaw("late-node-blocks-the-next-resize", Converges, FinishedAllocationPending, Needs::SeveralNodes, "a late node's refusal of one size holds up the next request"),
         flaw("recovery-gate-turned-off", Converges, StaleAllocation, Needs::Nothing, "an old allocation keeps the kubelet from acting"),
         flaw("slow-reply-hides-an-edit", Converges, StaleCache, Needs::Nothing, "a reply overwrites a newer write in the resizer's cache"),
         flaw("oversized-request-1.21", Converges, TooLarge, Needs::Era1_21, "an oversized request cannot be lowered in 1.21"),
@@ -75,7 +78,8 @@ impl Kind {
         match stop {
             Stop::Breached(breach) => Some(Self::of_breach(breach, world)),
             Stop::Failed { .. } | Stop::Refused(_) => Some(Self::Expectation),
-            Stop::Endless | Stop::Skipped(_) | Stop::CouldNotRun(_) => None,
+            Stop::Endless => Some(Self::Endless),
+            Stop::Skipped(_) | Stop::CouldNotRun(_) => None,
         }
     }
 
@@ -93,6 +97,7 @@ impl Kind {
             Self::New(property, Some(cause)) => format!("{property}-{cause}"),
             Self::New(property, None) => property.to_string(),
             Self::Expectation => "expectation".to_owned(),
+            Self::Endless => "endless-loop".to_owned(),
         }
     }
 
@@ -100,7 +105,7 @@ impl Kind {
         match self {
             Self::Known(Flaw { property, .. }) => Some(*property),
             Self::New(property, _) => Some(property),
-            Self::Expectation => None,
+            Self::Expectation | Self::Endless => None,
         }
     }
 
@@ -110,6 +115,7 @@ impl Kind {
             Self::New(_, Some(cause)) => format!("broken, with the cause {cause}"),
             Self::New(_, None) => "broken".to_owned(),
             Self::Expectation => "a step of the scenario does not always hold".to_owned(),
+            Self::Endless => "the cluster never comes to rest".to_owned(),
         }
     }
 }
@@ -125,7 +131,9 @@ impl Needs {
             }),
             Self::SeveralNodes => api.claim(breach.claim).is_some_and(|claim| {
                 claim.access_mode == AccessMode::ReadWriteMany
-                    && claim.conditions.types().iter().eq([ConditionType::NodeResizeError])
+                    && claim.conditions.has(ConditionType::NodeResizeError)
+                    && (breach.cause != Some(Cause::LeftoverStatus)
+                        || claim.conditions.types().iter().count() == 1)
             }),
             Self::Era1_21 => world.config().era == Era::V1_21,
         }

@@ -6,7 +6,7 @@ pub(super) struct Graph {
     /// Where the edges of each state end in `targets`.
     ends: Vec<u32>,
     targets: Vec<u32>,
-    /// The states in which nothing more happens and no property is broken.
+    /// The states that end a run: nothing more happens and all is well, or it has become unsafe.
     rests: Vec<u32>,
 }
 

@@ -15,15 +15,13 @@ mod sizes;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-pub use api::{Exploration, ExplorationOutcome};
+pub use api::{Exploration, ExplorationOutcome, Finding};
 pub(crate) use exhaustive::Budgets;
-use resizelab_fake_csi::FakeDriver;
 use resizelab_reports::explore::ExploreReport;
 use resizelab_scenarios::{Scenario, ScenarioFile};
 pub(crate) use sample::{Shard, generated_cases};
 
 use crate::Error;
-use crate::run::Runner;
 
 pub(crate) const CASES_DEFAULT: u64 = 20_000;
 /// Each case sets all of a scenario's claims up again.
@@ -69,8 +67,8 @@ impl Search {
             Extent::Exhaustive(budgets) => exhaustive::search(self, budgets, progress)?,
             _ => sample::search(self, progress),
         };
-        let scenario = self.base.as_ref().map(|base| base.source.name.clone());
-        Ok(ExploreReport { scenario, seed: self.seed, strict: self.strict, ..report }.judged())
+        let scenario_file = self.base.as_ref().map(|base| base.source.name.clone());
+        Ok(ExploreReport { scenario_file, seed: self.seed, strict: self.strict, ..report }.judged())
     }
 
     fn base(&self) -> Option<&Scenario> {
@@ -104,8 +102,4 @@ pub(crate) fn write_findings(report: &mut ExploreReport, folder: &Path) -> Resul
         finding.file = Some(path.display().to_string());
         crate::files::write(&path, &finding.scenario)
     })
-}
-
-fn runner(scenario: &Scenario) -> Runner<'_, FakeDriver> {
-    Runner::new(scenario, FakeDriver::new(scenario.driver.behaviour()), scenario.seed, false)
 }

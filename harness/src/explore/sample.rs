@@ -16,8 +16,8 @@ use super::coverage::Coverage;
 use super::flaws::Kind;
 use super::generate::Generator;
 use super::shrink::shrink;
-use super::{Extent, Search, runner};
-use crate::run::{Host, Sim, Simulated, Stop};
+use super::{Extent, Search};
+use crate::run::{Host, Runner, Sim, Simulated, Stop};
 
 const BATCH: u64 = 64;
 
@@ -77,17 +77,16 @@ pub(super) fn search(search: &Search, progress: &(dyn Fn(u64) + Sync)) -> Explor
             .fold(work(), |all, thread| all.merged(thread.join().expect("a case does not panic")))
     });
     let generator = Generator::new(search.base());
-    let findings = tally.found.into_iter().filter_map(|(kind, sightings)| {
+    let found = counterexample::report(&tally.found, |kind, sightings| {
         let case = without_refused_steps(search.case(&generator, sightings.first));
-        counterexample::finding(kind, shrink(case, kind, search.base()), sightings)
+        shrink(case, kind, search.base())
     });
     ExploreReport {
         finished: !crate::interrupt::requested(),
         cases: tally.cases,
         shards: search.shard.map(|shard| Shards { indexes: vec![shard.index], of: shard.of }),
-        findings: findings.collect(),
         coverage: tally.coverage.report(),
-        ..ExploreReport::default()
+        ..found
     }
 }
 
@@ -148,7 +147,7 @@ fn play<H: Host<FakeDriver>>(
     host: &mut H,
     at_end: impl FnOnce(&mut H, &Sim),
 ) -> (Option<Kind>, Vec<usize>) {
-    let (mut runner, mut refused) = (runner(case), Vec::new());
+    let (mut runner, mut refused) = (Runner::with_fake(case), Vec::new());
     runner.laps = laps;
     let end = runner.begin(host).and_then(|()| {
         case.steps.iter().enumerate().try_for_each(|(index, step)| match runner.step(step, host) {

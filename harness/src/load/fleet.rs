@@ -30,7 +30,7 @@ pub(crate) struct Shape {
     pub profile: Option<Profile>,
     pub driver_latency: Option<Duration>,
     /// These two are shares of 1.
-    pub error_rate: f64,
+    pub error_share: f64,
     pub failing_share: f64,
     pub arrival_rate: Option<f64>,
 }
@@ -140,8 +140,8 @@ fn faults(shape: &Shape, failing: u32, first_call: Rpc) -> impl Iterator<Item = 
         claim: Some(FAILING.to_owned()),
         ..slow(first_call, Some(Code::Internal))
     });
-    let flaky = (shape.error_rate > 0.0).then(|| FaultSpec {
-        percent: Some(shape.error_rate * 100.0),
+    let flaky = (shape.error_share > 0.0).then(|| FaultSpec {
+        percent: Some(shape.error_share * 100.0),
         ..slow(first_call, Some(Code::Unavailable))
     });
     broken.into_iter().chain(flaky).chain(shape.driver_latency.map(|_| slow(first_call, None)))

@@ -163,7 +163,7 @@ impl<'a> Meter<'a> {
         self.samples.push(Sample {
             seconds: now.elapsed().as_secs_f64(),
             completed: self.completed,
-            depth,
+            queue_depth: depth,
         });
         self.next_sample = now + self.sample_every;
     }

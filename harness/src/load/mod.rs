@@ -8,6 +8,7 @@ mod meter;
 pub(crate) use fleet::{Fleet, Shape};
 use resizelab_fake_csi::FakeDriver;
 use resizelab_reports::load::LoadRun;
+use resizelab_reports::run::Failure;
 use resizelab_scenarios::Step;
 use resizelab_sim::{Duration, Instant, diagnosis};
 
@@ -23,12 +24,7 @@ impl Fleet {
     /// One run, with the resizer's settings as they are in the scenario now.
     pub(crate) fn run(&self, progress: &dyn Fn(u64)) -> LoadRun {
         let scenario = &self.scenario;
-        let mut runner = Runner::new(
-            scenario,
-            FakeDriver::new(scenario.driver.behaviour()),
-            scenario.seed,
-            false,
-        );
+        let mut runner = Runner::with_fake(scenario);
         runner.moves_left += MOVES_PER_CLAIM * u64::from(self.claims);
         let mut meter = Meter::new(self.claims, progress);
         let end = runner
@@ -51,6 +47,7 @@ impl Fleet {
                 | Stop::CouldNotRun(message),
             ) => Some(message),
         };
+        let failure = failure.map(|message| Failure { message, ..Failure::default() });
         LoadRun { failure, ..meter.finish(&runner.world, self.arrival_interval.is_some()) }
     }
 

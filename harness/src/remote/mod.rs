@@ -26,6 +26,7 @@ pub(crate) use kind::Kind;
 pub(crate) use measure::{Gauge, Growth};
 pub(crate) use plugin::{Plugin, Service};
 pub(crate) use requests::{Expansion, GetCapacityRequest, Side};
+pub(crate) use run::RealDriver;
 pub(crate) use secrets::{Secret, SecretFor};
 pub(crate) use site::{Site, Target};
 pub(crate) use transport::Blemish;

@@ -1,11 +1,50 @@
 //! A scenario with a real driver in the place of the fake one.
 
+use std::rc::Rc;
+
 use resizelab_reports::run::ScenarioResult;
 use resizelab_scenarios::ScenarioFile;
 use resizelab_sim::properties::Settling;
 
 use super::driver::RemoteDriver;
-use crate::run::{Runner, Sim, Simulated, Stop, Subject};
+use super::{Caller, Patience, Site, Target};
+use crate::Error;
+use crate::run::{Plan, Runner, Sim, Simulated, Stop, Subject, repeat_seeds};
+
+/// A driver that has answered. Dropping it removes the run's folder.
+pub(crate) struct RealDriver(Rc<Site>);
+
+impl RealDriver {
+    pub(crate) fn open(target: Target) -> Result<Self, Error> {
+        let real = Self(Site::open(target)?.0);
+        match real.0.client.stopped() {
+            Some(why) => Err(Error::could_not_run(why)),
+            None => Ok(real),
+        }
+    }
+
+    pub(crate) fn run(&mut self, file: &ScenarioFile, plan: Plan) -> ScenarioResult {
+        let result = repeat_seeds(file, plan, |seed| self.driver().play(file, seed, plan.traced));
+        ScenarioResult { leftovers: self.leftovers(), ..result }
+    }
+
+    /// An adapter with no volumes yet.
+    pub(crate) fn driver(&self) -> RemoteDriver {
+        RemoteDriver::new(self.0.clone(), Caller::new(self.0.client.clone()), Patience::Full)
+    }
+
+    /// What the adapters that were dropped since the last call could not remove.
+    pub(crate) fn leftovers(&self) -> Vec<String> {
+        self.0.take_leftovers()
+    }
+}
+
+impl Drop for RealDriver {
+    fn drop(&mut self) {
+        // Whatever keeps the folder from going has been listed with its scenario.
+        self.0.close();
+    }
+}
 
 impl Subject for RemoteDriver {
     /// Once answers are replayed rather than asked for, all the state that matters is on our side.

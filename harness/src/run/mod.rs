@@ -7,12 +7,12 @@ mod actions;
 mod matching;
 pub(crate) mod names;
 mod observed;
-#[cfg(test)]
-mod remedies;
 mod result;
 mod runner;
 mod setup;
 pub(crate) mod trace;
+#[cfg(test)]
+mod way_out_tests;
 
 pub(crate) use actions::apply;
 use resizelab_fake_csi::{Behaviour, FakeDriver, Faulty};

@@ -90,6 +90,10 @@ impl<D: Subject> Runner<'_, D> {
             true => Err(Stop::Skipped("it has no steps, so nothing was checked".to_owned())),
             false => Ok(()),
         });
+        let undeclared = match &end {
+            Err(Stop::Breached(breach)) => Some(breach.clone()),
+            _ => None,
+        };
         let (verdict, failure) = match end.err().map(|stop| self.failure(source, stop)) {
             Some((verdict, failure)) => (verdict, Some(failure)),
             None => (Verdict::Pass, None),
@@ -108,7 +112,7 @@ impl<D: Subject> Runner<'_, D> {
             seeds: 1,
             simulated_seconds: self.world.now().elapsed().as_secs_f64(),
             failure,
-            violations: self.violations.iter().map(violation).collect(),
+            violations: self.violations.iter().chain(&undeclared).map(violation).collect(),
             unchecked: self
                 .unchecked
                 .iter()
@@ -134,7 +138,7 @@ impl<D: Subject> Runner<'_, D> {
         let text = text.trim().chars().take(SOURCE_LENGTH_MAX).collect();
         let at = Failure {
             line: Some(place.line).filter(|line| *line > 0),
-            source: text,
+            line_text: text,
             ..Failure::default()
         };
         match stop {
@@ -180,7 +184,7 @@ impl<D: Subject> Runner<'_, D> {
                 state,
                 cause: found.cause.to_string(),
                 why: found.why,
-                remedy: found.way_out,
+                way_out: found.way_out,
             })
         };
         self.subject.into_iter().chain(others).filter_map(explain).take(EXPLAINED_MAX).collect()

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use resizelab_fake_csi::FakeDriver;
 use resizelab_scenarios::yaml::Place;
 use resizelab_scenarios::{At, History, Match, Scenario, Step};
 use resizelab_sim::properties::{Breach, Property, Settling};
@@ -36,6 +37,13 @@ pub(crate) struct Runner<'a, D> {
     pub moves_left: u64,
     /// The outcome of the setup, which `begin` reports.
     seeded: Result<(), Stop>,
+}
+
+impl<'a> Runner<'a, FakeDriver> {
+    /// On the scenario's own driver, under its own seed.
+    pub(crate) fn with_fake(scenario: &'a Scenario) -> Self {
+        Self::new(scenario, FakeDriver::new(scenario.driver.behaviour()), scenario.seed, false)
+    }
 }
 
 impl<'a, D: Subject> Runner<'a, D> {

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
-use resizelab_fake_csi::FakeDriver;
 use resizelab_reports::run::Entry;
 use tempfile::TempDir;
 
@@ -14,7 +13,7 @@ use super::gateway::{Clients, Gateway, Job, Jobs};
 use super::listeners::{Listeners, cannot};
 use super::live::{Live, Timeline};
 use crate::run::Runner;
-use crate::{Error, Scenario};
+use crate::{Error, Outcome, Scenario};
 
 /// A simulated cluster that real Kubernetes clients can use, as `resizelab serve` runs it. Dropping
 /// it stops the cluster, and removes its socket and its kubeconfig.
@@ -27,12 +26,17 @@ use crate::{Error, Scenario};
 /// // Hand this to the operator under test, or to kubectl.
 /// let kubeconfig = std::fs::read_to_string(cluster.kubeconfig())?;
 /// assert!(kubeconfig.contains(cluster.url()));
+///
+/// let outcome = cluster.stop();
+/// assert!(outcome.passed(), "{outcome}");
+/// assert_eq!(outcome.claim("data").unwrap().capacity(), 1 << 30);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[must_use = "the cluster stops when it is dropped"]
 pub struct Cluster {
     stop: Arc<AtomicBool>,
     jobs: Jobs,
-    thread: Option<JoinHandle<()>>,
+    thread: Option<JoinHandle<Outcome>>,
     listeners: Listeners,
     _temporary_dir: Option<TempDir>,
 }
@@ -69,6 +73,19 @@ impl Cluster {
         &self.listeners.socket
     }
 
+    /// Stops the cluster. The outcome has passed if each of the scenario's steps was taken and held,
+    /// and no safety property was broken that the scenario does not declare.
+    pub fn stop(mut self) -> Outcome {
+        let end = self.end().expect("only this and `drop` end the thread");
+        end.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn end(&mut self) -> Option<std::thread::Result<Outcome>> {
+        self.stop.store(true, Ordering::Relaxed);
+        let _ = self.jobs.0.send(Job::Wake);
+        self.thread.take().map(JoinHandle::join)
+    }
+
     pub(crate) fn is_running(&self) -> bool {
         self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
     }
@@ -81,8 +98,8 @@ impl ClusterBuilder {
     }
 
     /// Where `kubeconfig` and `csi.sock` go. Default: a temporary folder.
-    pub fn dir(self, dir: impl Into<PathBuf>) -> Self {
-        Self { dir: Some(dir.into()), ..self }
+    pub fn dir(self, dir: impl AsRef<Path>) -> Self {
+        Self { dir: Some(dir.as_ref().to_owned()), ..self }
     }
 
     /// The API server's port on 127.0.0.1. Default: any that is free.
@@ -95,9 +112,9 @@ impl ClusterBuilder {
         Self { speed_up, ..self }
     }
 
-    /// Leaves the modelled resizer out, so that a real one can take its place.
-    pub fn no_resizer(self) -> Self {
-        Self { resizer: false, ..self }
+    /// `false` leaves the modelled resizer out, so that a real one can take its place.
+    pub fn resizer(self, resizer: bool) -> Self {
+        Self { resizer, ..self }
     }
 
     /// Returns once requests are accepted.
@@ -131,18 +148,13 @@ impl ClusterBuilder {
         let listeners = Listeners::open(dir, port, file.scenario.kubernetes, &jobs)?;
         let run = move || {
             let scenario = &file.scenario;
-            let mut runner = Runner::new(
-                scenario,
-                FakeDriver::new(scenario.driver.behaviour()),
-                scenario.seed,
-                false,
-            );
+            let mut runner = Runner::with_fake(scenario);
             runner.world.set_real_resizer(!resizer);
             // Clients' requests count as moves, and there is no end to them.
             runner.moves_left = u64::MAX;
             let gateway = Gateway::new(scenario, &runner.world, Clients::Any, receiver);
             Live { gateway, started: std::time::Instant::now(), speed_up, stop: stopped, timeline }
-                .run(&file, runner);
+                .run(&file, runner)
         };
         let thread = std::thread::Builder::new()
             .name("cluster".to_owned())
@@ -163,8 +175,6 @@ impl fmt::Debug for Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        self.stop.store(true, Ordering::Relaxed);
-        let _ = self.jobs.0.send(Job::Wake);
-        let _ = self.thread.take().map(JoinHandle::join);
+        self.end();
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread::JoinHandle;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -29,7 +29,7 @@ pub(super) struct Listeners {
     pub https: Arc<Https>,
     /// Where Linux shows the state of the thread.
     pub task: Arc<OnceLock<PathBuf>>,
-    stop: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+    stop: Option<(oneshot::Sender<()>, JoinHandle<io::Result<()>>)>,
 }
 
 impl Listeners {
@@ -56,18 +56,25 @@ impl Listeners {
         Ok(listeners)
     }
 
+    /// The runtime lives wholly on its own thread, since the caller may be inside another.
     fn spawn(&mut self, port: TcpListener, driver: Server) -> io::Result<()> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         port.set_nonblocking(true)?;
-        let port = runtime.block_on(async { tokio::net::TcpListener::from_std(port) })?;
-        runtime.spawn(self.https.clone().serve(port));
-        let ((stop, stopped), task) = (oneshot::channel(), self.task.clone());
+        let ((stop, stopped), (ready, started)) = (oneshot::channel(), mpsc::channel());
+        let (task, https) = (self.task.clone(), self.https.clone());
         let serve = move || {
             let _ = std::fs::canonicalize("/proc/thread-self").map(|path| task.set(path));
-            let _ = runtime.block_on(driver.serve(async { drop(stopped.await) }));
+            tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+                tokio::spawn(https.serve(tokio::net::TcpListener::from_std(port)?));
+                let _ = ready.send(());
+                let _ = driver.serve(async { drop(stopped.await) }).await;
+                Ok(())
+            })
         };
-        self.stop =
-            Some((stop, std::thread::Builder::new().name("servers".to_owned()).spawn(serve)?));
+        let thread = std::thread::Builder::new().name("servers".to_owned()).spawn(serve)?;
+        if started.recv().is_err() {
+            return thread.join().expect("a runtime is built without a panic");
+        }
+        self.stop = Some((stop, thread));
         Ok(())
     }
 
@@ -103,13 +110,16 @@ impl Drop for Listeners {
 
 /// The kubeconfig of a real cluster may be its owner's only copy.
 fn refuse_foreign(kubeconfig: &Path) -> Result<(), Error> {
-    let old = std::fs::read_to_string(kubeconfig).unwrap_or_default();
-    let old: serde_json::Value = serde_yaml::from_str(&old).unwrap_or_default();
-    if super::wire::items(&old["clusters"]).iter().all(|cluster| cluster["name"] == NAME) {
+    let is_ours = || {
+        let old = std::fs::read_to_string(kubeconfig).unwrap_or_default();
+        let old: serde_json::Value = serde_yaml::from_str(&old).unwrap_or_default();
+        matches!(super::wire::items(&old["clusters"]), [cluster] if cluster["name"] == NAME)
+    };
+    if kubeconfig.metadata().map_or(true, |old| old.len() == 0) || is_ours() {
         return Ok(());
     }
     Err(Error::bad_input(format!(
-        "{} is for another cluster: move it, or use another folder",
+        "{} is for another cluster, or is no kubeconfig: move it, or use another folder",
         kubeconfig.display()
     )))
 }

@@ -5,11 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time;
 
 use resizelab_fake_csi::FakeDriver;
-use resizelab_reports::run::{Entry, EntryKind};
+use resizelab_reports::run::{Entry, EntryKind, Verdict};
+use resizelab_scenarios::yaml::Place;
 use resizelab_scenarios::{ScenarioFile, Step};
 use resizelab_sim::{Duration, Instant};
 
 use super::gateway::Gateway;
+use crate::Outcome;
 use crate::run::trace::describe;
 use crate::run::{Host, Runner, Sim, Stop};
 
@@ -25,37 +27,38 @@ pub(super) struct Live {
 
 impl Live {
     /// Takes the scenario's steps until one fails, and then goes on serving until it is stopped.
-    pub(super) fn run(mut self, file: &ScenarioFile, mut runner: Runner<FakeDriver>) {
-        let steps = &file.scenario.steps;
-        let end = runner
+    pub(super) fn run(mut self, file: &ScenarioFile, mut runner: Runner<FakeDriver>) -> Outcome {
+        let (steps, seed) = (&file.scenario.steps, file.scenario.seed);
+        let mut end = runner
             .begin(&mut self)
             .and_then(|()| steps.iter().try_for_each(|step| runner.step(step, &mut self)));
         let mut told = runner.world.breaches().len();
-        match runner.result(&file.source, 0, end).failure {
+        match runner.result(&file.source, seed, end.clone()).failure {
             _ if steps.is_empty() || self.stop.load(Ordering::Relaxed) => {}
             Some(failure) => {
-                let text = format!(
-                    "ends at line {}: {}",
-                    failure.line.unwrap_or_default(),
-                    failure.message
-                );
-                self.note(&runner.world, text, true);
+                let line = failure.line.unwrap_or_default();
+                self.note(&runner.world, format!("ends at line {line}: {}", failure.message), true);
             }
             None => self.note(&runner.world, "has taken its last step".to_owned(), false),
         }
-        let world = &mut runner.world;
-        while self.advance(world, Instant::NEVER).is_ok() {
-            self.observe(world);
-            world.clear_records();
-            for breach in &world.breaches()[told..] {
-                self.note(
-                    world,
-                    format!("{} is broken: {}", breach.property, breach.message),
-                    true,
-                );
+        if end.is_ok() {
+            runner.place = Place::default();
+        }
+        while self.advance(&mut runner.world, Instant::NEVER).is_ok() {
+            end = end.and(runner.absorb(&mut self, |_, _| {}));
+            for breach in &runner.world.breaches()[told..] {
+                let text = format!("{} is broken: {}", breach.property, breach.message);
+                self.note(&runner.world, text, true);
                 told += 1;
             }
         }
+        let passed = end.is_ok();
+        let mut result = runner.result(&file.source, seed, end);
+        // The clients' requests were checked, even if there are no steps.
+        if passed {
+            (result.verdict, result.failure) = (Verdict::Pass, None);
+        }
+        Outcome::new(result, &runner)
     }
 
     fn note(&mut self, world: &Sim, text: String, failed: bool) {

@@ -131,7 +131,7 @@ fn draw(rng: &mut Rng, template: &str) -> String {
 #[test]
 #[ignore = "needs RESIZELAB_KUBE_APISERVER and RESIZELAB_ETCD"]
 fn generated_edits_get_the_answers_of_a_real_server() {
-    let (real, ours) = (RealServer::start(), Cluster::builder().no_resizer().start().unwrap());
+    let (real, ours) = (RealServer::start(), Cluster::builder().resizer(false).start().unwrap());
     let clients = [real.client.clone(), Client::new(ours.kubeconfig())];
     clients[1].delete(&format!("{CLASSES}/standard")).ok();
     for client in &clients {

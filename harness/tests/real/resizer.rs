@@ -164,7 +164,7 @@ fn it_takes_a_lease_and_grows_a_claim_on_a_served_cluster() {
     )
     .unwrap();
     let cluster =
-        Cluster::builder().scenario(&scenario).no_resizer().speed_up(100.0).start().unwrap();
+        Cluster::builder().scenario(&scenario).resizer(false).speed_up(100.0).start().unwrap();
     let (client, data) = (Client::new(cluster.kubeconfig()), format!("{CLAIMS}/data"));
     client.merge(&data, &request("2Gi")).ok();
     let _resizer = start_resizer(

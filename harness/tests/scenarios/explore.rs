@@ -36,7 +36,7 @@ fn generated_cases_find_the_known_flaws_and_nothing_else() {
         let finding = findings(&report)
             .find(|finding| finding["id"] == id)
             .unwrap_or_else(|| panic!("{id} was not found"));
-        assert!(finding["steps"].as_u64().unwrap() <= 8, "{finding}");
+        assert!(finding["stepCount"].as_u64().unwrap() <= 8, "{finding}");
     }
     assert!(report["coverage"]["faults"].as_array().unwrap().iter().all(|kind| kind["count"] != 0));
     assert_replays(&report, &folder);
@@ -105,14 +105,17 @@ fn a_search_that_is_cut_short_says_so() {
 
 /// A change of this number means that the model or the search reaches more or less than it did.
 #[test]
-fn one_edit_fault_and_crash_have_a_known_number_of_states() {
+fn two_edits_a_fault_and_a_crash_have_a_known_number_of_states() {
     let folder = folder(&[]);
-    let arguments = "explore --exhaustive --edits 1 --out found --format json";
+    let arguments = "explore --exhaustive --out found --format json";
     let report = resizelab(&folder, arguments).ends(0, &[]).json();
     assert_eq!(
         (&report["finished"], &report["exhaustive"]["states"]),
-        (&true.into(), &40399.into())
+        (&true.into(), &678640.into())
     );
-    assert!(findings(&report).any(|finding| finding["id"] == "late-node-marks-a-finished-claim"));
+    for id in ["late-node-marks-a-finished-claim", "late-node-blocks-the-next-resize", "quota-leak"]
+    {
+        assert!(findings(&report).any(|finding| finding["id"] == id), "{id} was not found");
+    }
     assert_replays(&report, &folder);
 }

@@ -19,13 +19,13 @@ fn the_time_for_500_claims_is_within_a_tenth_of_the_real_resizers() {
 #[test]
 fn each_bottleneck_is_named() {
     let cases = [
-        ("--profile nfs", "client rate limit"),
-        ("--profile nfs --workers 1 --qps 50", "client rate limit"),
+        ("--profile nfs", "rateLimit"),
+        ("--profile nfs --workers 1 --qps 50", "rateLimit"),
         ("--profile nfs --qps unlimited", "workers"),
         ("--profile nfs --qps unlimited --driver-latency 3s", "driver"),
-        ("--qps unlimited", "pod sync"),
-        ("--profile nfs --qps unlimited --error-rate 50%", "backoff"),
-        ("--profile nfs --arrival-rate 0.1", "arrival rate"),
+        ("--qps unlimited", "podSync"),
+        ("--profile nfs --qps unlimited --error-share 50%", "backoff"),
+        ("--profile nfs --arrival-rate 0.1", "arrivalRate"),
     ];
     for (flags, bottleneck) in cases {
         let run = first_run(&format!("--claims 200 {flags}"));

@@ -102,10 +102,27 @@ fn a_port_or_socket_in_use_is_named_and_its_owner_left_alone() {
 
 #[test]
 fn the_kubeconfig_of_another_cluster_is_kept() {
-    let (folder, theirs) = (folder(), "clusters: [{name: production}]");
-    fs::write(folder.path().join("kubeconfig"), theirs).unwrap();
-    assert_ends(folder.path(), "serve --dir .", 2, "is for another cluster");
-    assert_eq!(fs::read_to_string(folder.path().join("kubeconfig")).unwrap(), theirs);
+    let folder = folder();
+    for theirs in ["clusters: [{name: production}]", "clusters: [{name: half-edi", "users: []"] {
+        fs::write(folder.path().join("kubeconfig"), theirs).unwrap();
+        assert_ends(folder.path(), "serve --dir .", 2, "is for another cluster");
+        assert_eq!(fs::read_to_string(folder.path().join("kubeconfig")).unwrap(), theirs);
+    }
+}
+
+#[tokio::test]
+async fn a_cluster_starts_and_stops_inside_an_async_test() {
+    let cluster = resizelab::Cluster::builder().start().unwrap();
+    assert!(cluster.csi_socket().exists());
+    assert!(cluster.stop().passed());
+}
+
+#[test]
+fn a_stopped_cluster_says_which_step_failed() {
+    let scenario = "{claims: [{name: data, size: 1Gi}], steps: [expect: {capacity: 2Gi}]}";
+    let scenario = resizelab::Scenario::from_yaml(scenario).unwrap();
+    let outcome = resizelab::Cluster::builder().scenario(&scenario).start().unwrap().stop();
+    assert!(!outcome.passed() && outcome.to_string().contains("does not hold"), "{outcome}");
 }
 
 #[test]

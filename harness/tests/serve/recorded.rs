@@ -15,7 +15,7 @@ fn edits_get_the_recorded_answers() {
 }
 
 fn check_edit(case: &Value) {
-    let cluster = Cluster::builder().no_resizer().speed_up(100.0).start().unwrap();
+    let cluster = Cluster::builder().resizer(false).speed_up(100.0).start().unwrap();
     let (client, title) = (Client::new(cluster.kubeconfig()), text(&case["case"]));
     let (resource, name) = (text(&case["to"]), case["name"].as_str().unwrap_or("data"));
     let is_volume = resource == "persistentvolumes";

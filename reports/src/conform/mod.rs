@@ -25,7 +25,7 @@ pub struct ConformReport {
     pub driver: DriverInfo,
     /// The settings in force, under the keys of a config file, without the values of secrets.
     #[serde(default)]
-    pub configuration: serde_json::Map<String, serde_json::Value>,
+    pub config: serde_json::Map<String, serde_json::Value>,
     pub checks: Vec<Check>,
     #[serde(default)]
     pub scenarios: Vec<ScenarioResult>,
@@ -138,6 +138,7 @@ pub enum Skipped {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CallRecord {
+    #[serde(rename = "call")]
     pub rpc: String,
     pub request: String,
     /// `OK`, a gRPC code, or `no reply`.
@@ -205,24 +206,43 @@ impl Level {
 }
 
 impl Verdict {
-    pub fn badge(self) -> Cell {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Pass => Cell::new(Tone::Good, "pass"),
-            Self::Fail => Cell::new(Tone::Bad, "fail"),
-            Self::Warn => Cell::new(Tone::Warning, "warn"),
-            Self::Inconclusive => Cell::new(Tone::Warning, "inconclusive"),
-            Self::Skip => Cell::new(Tone::Quiet, "skip"),
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Warn => "warn",
+            Self::Inconclusive => "inconclusive",
+            Self::Skip => "skip",
         }
+    }
+
+    pub fn badge(self) -> Cell {
+        let tone = match self {
+            Self::Pass => Tone::Good,
+            Self::Fail => Tone::Bad,
+            Self::Warn | Self::Inconclusive => Tone::Warning,
+            Self::Skip => Tone::Quiet,
+        };
+        Cell::new(tone, self.name())
     }
 }
 
 impl Outcome {
-    pub fn badge(self) -> Cell {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Pass => Cell::new(Tone::Good, "pass"),
-            Self::Partial => Cell::new(Tone::Warning, "partial"),
-            Self::Fail => Cell::new(Tone::Bad, "fail"),
+            Self::Pass => "pass",
+            Self::Partial => "partial",
+            Self::Fail => "fail",
         }
+    }
+
+    pub fn badge(self) -> Cell {
+        let tone = match self {
+            Self::Pass => Tone::Good,
+            Self::Partial => Tone::Warning,
+            Self::Fail => Tone::Bad,
+        };
+        Cell::new(tone, self.name())
     }
 }
 

@@ -46,7 +46,7 @@ impl Present for ConformReport {
             self.scenarios.iter().enumerate().filter_map(|(i, s)| self.scenario(s, i == 0));
         section(&mut blocks, "Scenarios", SCENARIOS, scenarios.collect());
         section(&mut blocks, "Driver", "", vec![self.driver_facts()]);
-        let settings = self.configuration.iter().map(|(key, value)| (key.clone(), flow(value)));
+        let settings = self.config.iter().map(|(key, value)| (key.clone(), flow(value)));
         section(&mut blocks, "Configuration", "", vec![Block::Facts(settings.collect())]);
         blocks
     }

@@ -10,7 +10,7 @@ pub struct ExploreReport {
     pub result: SearchResult,
     /// The scenario that it went on from, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub scenario: Option<String>,
+    pub scenario_file: Option<String>,
     pub seed: u64,
     /// Known flaws of Kubernetes fail the search too.
     pub strict: bool,
@@ -23,6 +23,9 @@ pub struct ExploreReport {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exhaustive: Option<Exhaustive>,
     pub findings: Vec<Finding>,
+    /// The ids of what was seen, but whose scenario does not show it again. The search is then partial.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_replayed: Vec<String>,
     pub coverage: Coverage,
 }
 
@@ -60,7 +63,9 @@ pub struct Exhaustive {
 pub struct Finding {
     /// The stem of its file.
     pub id: String,
-    pub property: String,
+    /// None if a step of the scenario failed, or the run did not end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub property: Option<String>,
     /// Whether it is a known flaw of Kubernetes itself.
     pub known: bool,
     pub title: String,
@@ -68,8 +73,8 @@ pub struct Finding {
     /// How many cases or states showed it.
     pub count: u64,
     /// The number of the case or state that was made into the scenario.
-    pub first: u64,
-    pub steps: usize,
+    pub first_seen: u64,
+    pub step_count: usize,
     /// The text of a scenario that shows it.
     pub scenario: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -108,7 +113,11 @@ impl ExploreReport {
         self.coverage
             .transitions
             .sort_by(|a, b| (&a.from, &a.to, &a.by).cmp(&(&b.from, &b.to, &b.by)));
-        let searched = self.finished && (self.cases > 0 || self.exhaustive.is_some());
+        self.not_replayed.sort_unstable();
+        self.not_replayed.dedup();
+        let searched = self.finished
+            && self.not_replayed.is_empty()
+            && (self.cases > 0 || self.exhaustive.is_some());
         self.result = match self.findings.iter().any(|finding| self.strict || !finding.known) {
             true => SearchResult::Fail,
             false if searched => SearchResult::Pass,
@@ -130,8 +139,8 @@ impl ExploreReport {
     }
 
     fn absorb(&mut self, other: Self) -> Result<(), String> {
-        let same_search =
-            (&self.scenario, self.seed, self.strict) == (&other.scenario, other.seed, other.strict);
+        let same_search = (&self.scenario_file, self.seed, self.strict)
+            == (&other.scenario_file, other.seed, other.strict);
         let Some((mine, theirs)) =
             self.shards.as_mut().zip(other.shards).filter(|(a, b)| same_search && a.of == b.of)
         else {
@@ -142,6 +151,7 @@ impl ExploreReport {
         }
         mine.indexes.extend(theirs.indexes);
         mine.indexes.sort_unstable();
+        self.not_replayed.extend(other.not_replayed);
         (self.cases, self.finished) =
             (self.cases.saturating_add(other.cases), self.finished && other.finished);
         merge_rows(
@@ -150,8 +160,10 @@ impl ExploreReport {
             |f| f.id.clone(),
             |kept, new| {
                 let count = kept.count.saturating_add(new.count);
-                *kept =
-                    Finding { count, ..if new.first < kept.first { new } else { kept.clone() } };
+                *kept = Finding {
+                    count,
+                    ..if new.first_seen < kept.first_seen { new } else { kept.clone() }
+                };
             },
         );
         let (mine, theirs) = (&mut self.coverage, other.coverage);

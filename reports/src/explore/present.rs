@@ -13,8 +13,11 @@ impl Present for ExploreReport {
     fn write_terminal(&self, out: &mut Terminal) {
         for finding in &self.findings {
             let badge = self.badge(finding);
-            out.write(badge.tone, format_args!("{:5} ", badge.text))
-                .line(format_args!("{}: {}", finding.property, finding.title));
+            out.write(badge.tone, format_args!("{:5} ", badge.text)).line(format_args!(
+                "{}: {}",
+                finding.subject(),
+                finding.title
+            ));
             out.line(format_args!("      {}", finding.message));
             let file = finding
                 .file
@@ -25,6 +28,10 @@ impl Present for ExploreReport {
             if finding.file.is_none() && self.fails(finding) {
                 finding.scenario.lines().for_each(|line| out.line(format_args!("        {line}")));
             }
+        }
+        for id in &self.not_replayed {
+            out.write(Tone::Warning, "seen  ")
+                .line(format_args!("{id}, but no scenario could be made that shows it again"));
         }
         out.end_line();
         self.facts().into_iter().for_each(|(name, value)| {
@@ -54,7 +61,7 @@ impl Present for ExploreReport {
         blocks.extend((!self.findings.is_empty()).then(|| Block::Heading("Findings".to_owned())));
         blocks.extend(self.findings.iter().map(|finding| Block::Details {
             badge: self.badge(finding),
-            title: format!("{}: {}", finding.property, finding.title),
+            title: format!("{}: {}", finding.subject(), finding.title),
             open: self.fails(finding),
             blocks: vec![
                 Block::Paragraph(format!("{} ({})", finding.message, self.extent(finding))),
@@ -84,13 +91,19 @@ impl Present for ExploreReport {
         let findings = self.findings.iter().map(|finding| Case {
             name: finding.id.clone(),
             outcome: if self.fails(finding) { CaseOutcome::Failed } else { CaseOutcome::Skipped },
-            message: format!("{}: {}", finding.property, finding.message),
+            message: format!("{}: {}", finding.subject(), finding.message),
             details: finding.scenario.clone(),
         });
         vec![Suite {
             name: "explore".to_owned(),
             cases: std::iter::once(search).chain(findings).collect(),
         }]
+    }
+}
+
+impl Finding {
+    fn subject(&self) -> &str {
+        self.property.as_ref().unwrap_or(&self.id)
     }
 }
 
@@ -117,7 +130,7 @@ impl ExploreReport {
 
     fn extent(&self, finding: &Finding) -> String {
         let unit = if self.exhaustive.is_some() { "states" } else { "cases" };
-        format!("in {} {unit}; shown in {} steps", finding.count, finding.steps)
+        format!("in {} {unit}; shown in {} steps", finding.count, finding.step_count)
     }
 
     fn searched(&self) -> String {
@@ -156,7 +169,7 @@ impl ExploreReport {
             self.coverage.transitions.len(),
         );
         let mut facts: Vec<(&str, String)> =
-            self.scenario.iter().map(|file| ("scenario", file.clone())).collect();
+            self.scenario_file.iter().map(|file| ("scenario", file.clone())).collect();
         facts.push(("searched", self.searched()));
         facts.extend(
             self.exhaustive

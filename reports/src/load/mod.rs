@@ -4,6 +4,8 @@ mod present;
 
 use serde::{Deserialize, Serialize};
 
+use crate::run::Failure;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LoadReport {
     /// The fleet and the driver, in words.
@@ -38,24 +40,19 @@ pub struct LoadRun {
     pub metrics: QueueMetrics,
     /// A broken property, or why claims that should have completed did not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failure: Option<String>,
+    pub failure: Option<Failure>,
     pub progress: Vec<Sample>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Bottleneck {
-    #[serde(rename = "client rate limit")]
     RateLimit,
     #[default]
-    #[serde(rename = "workers")]
     Workers,
-    #[serde(rename = "driver")]
     Driver,
-    #[serde(rename = "pod sync")]
     PodSync,
-    #[serde(rename = "backoff")]
     Backoff,
-    #[serde(rename = "arrival rate")]
     ArrivalRate,
 }
 
@@ -80,8 +77,9 @@ pub struct Percentiles {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Sample {
     pub seconds: f64,
     pub completed: u64,
-    pub depth: u64,
+    pub queue_depth: u64,
 }

@@ -32,7 +32,8 @@ impl Present for LoadReport {
                 out.write(Tone::Quiet, format_args!("{name:45}")).line(value)
             });
         }
-        for (run, failure) in self.runs.iter().filter_map(|run| Some((run, run.failure.as_ref()?)))
+        for (run, failure) in
+            self.runs.iter().filter_map(|run| Some((run, &run.failure.as_ref()?.message)))
         {
             out.write(Tone::Bad, "FAIL ").line(format_args!("{}: {failure}", run.label()));
         }
@@ -58,7 +59,7 @@ impl Present for LoadReport {
         blocks.push(Block::Table { columns: COLUMNS.map(str::to_owned).to_vec(), rows });
         blocks.extend([
             self.over_time("Progress", "claims completed", |s| s.completed),
-            self.over_time("Queue depth", "workqueue_depth", |s| s.depth),
+            self.over_time("Queue depth", "workqueue_depth", |s| s.queue_depth),
         ]);
         blocks.extend(self.sweep());
         blocks.extend(self.runs.iter().map(|run| {
@@ -73,6 +74,7 @@ impl Present for LoadReport {
                 blocks: run
                     .failure
                     .iter()
+                    .map(|failure| &failure.message)
                     .chain([&run.advice])
                     .cloned()
                     .map(Block::Paragraph)
@@ -87,7 +89,7 @@ impl Present for LoadReport {
         let case = |run: &LoadRun| Case {
             name: run.label(),
             outcome: if run.failure.is_some() { CaseOutcome::Failed } else { CaseOutcome::Passed },
-            message: run.failure.clone().unwrap_or_default(),
+            message: run.failure.clone().unwrap_or_default().message,
             details: run.advice.clone(),
         };
         vec![Suite { name: "load".to_owned(), cases: self.runs.iter().map(case).collect() }]
@@ -199,7 +201,14 @@ impl LoadRun {
 
 impl std::fmt::Display for Bottleneck {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        serde::Serialize::serialize(self, f)
+        f.write_str(match self {
+            Self::RateLimit => "client rate limit",
+            Self::Workers => "workers",
+            Self::Driver => "driver",
+            Self::PodSync => "pod sync",
+            Self::Backoff => "backoff",
+            Self::ArrivalRate => "arrival rate",
+        })
     }
 }
 

@@ -43,7 +43,7 @@ pub struct ScenarioResult {
     /// Why it failed, was skipped or could not run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
-    /// Breaches of the properties that the scenario lists under `violates`.
+    /// The breaches of properties. That of `failure` is the only one that the scenario does not declare.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub violations: Vec<Violation>,
     /// Expectations and properties that could not be observed with a real component.
@@ -67,7 +67,7 @@ pub struct Failure {
     pub line: Option<u32>,
     /// The text of that line.
     #[serde(skip_serializing_if = "String::is_empty")]
-    pub source: String,
+    pub line_text: String,
     /// The property that was broken, if one was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub property: Option<String>,
@@ -96,6 +96,7 @@ pub struct Violation {
 
 /// Why a claim is where it is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Unfinished {
     pub claim: String,
     pub state: String,
@@ -103,7 +104,7 @@ pub struct Unfinished {
     pub cause: String,
     pub why: String,
     /// What would end it, or that nothing is known to.
-    pub remedy: String,
+    pub way_out: String,
 }
 
 /// What happened in a run.

@@ -121,7 +121,9 @@ impl ScenarioResult {
         if let Some(failure) = &self.failure {
             self.write_failure(failure, out);
         }
-        for violation in &self.violations {
+        let undeclared = self.failure.as_ref().and_then(|failure| failure.property.as_ref());
+        for violation in self.violations.iter().filter(|found| Some(&found.property) != undeclared)
+        {
             out.write(Tone::Warning, format_args!("{INDENT}violates {}", violation.property));
             let explained =
                 self.unfinished.iter().any(|claim| violation.message.ends_with(&claim.why));
@@ -131,7 +133,7 @@ impl ScenarioResult {
         for claim in &self.unfinished {
             out.line(format_args!("{INDENT}claim {} is not done: {}", claim.claim, claim.state));
             out.write(Tone::Quiet, format_args!("{INDENT}  why:     ")).line(&claim.why);
-            out.write(Tone::Quiet, format_args!("{INDENT}  way out: ")).line(&claim.remedy);
+            out.write(Tone::Quiet, format_args!("{INDENT}  way out: ")).line(&claim.way_out);
         }
         for leftover in &self.leftovers {
             out.write(Tone::Bad, format_args!("{INDENT}left over: ")).line(leftover);
@@ -147,8 +149,8 @@ impl ScenarioResult {
     fn write_failure(&self, failure: &Failure, out: &mut Terminal) {
         let place = failure.line.map(|line| format!("{}:{line}: ", self.file)).unwrap_or_default();
         out.line(format_args!("{INDENT}{place}{}", failure.message));
-        if !failure.source.is_empty() {
-            out.write(Tone::Quiet, format_args!("{INDENT}  | {}", failure.source)).end_line();
+        if !failure.line_text.is_empty() {
+            out.write(Tone::Quiet, format_args!("{INDENT}  | {}", failure.line_text)).end_line();
         }
         if !failure.differences.is_empty() {
             let heading = ["", "expected", "actual"].map(str::to_owned).to_vec();

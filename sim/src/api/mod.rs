@@ -258,6 +258,11 @@ impl ApiServer {
         self.update_claim(by, id, &proposed, Part::Status, false)
     }
 
+    /// Whether a checked patch from this copy is bound to be refused, now or at any later time.
+    pub(crate) fn is_stale(&self, id: ClaimId, copy: &Claim) -> bool {
+        self.claim(id).is_some_and(|stored| stored.version != copy.version)
+    }
+
     /// Creates or replaces a claim, past all rules.
     pub(crate) fn store_claim(&mut self, by: Component, id: ClaimId, mut new: Claim) -> Claim {
         new.version = self.next_version();

@@ -41,6 +41,7 @@ keywords! {
         NodeRefusesMounted = "node-refuses-mounted",
         DeviceTooSmall = "device-too-small",
         NodeNeverAsks = "node-never-asks",
+        FinishedAllocationPending = "finished-allocation-pending",
         StaleCache = "stale-cache",
         StaleAllocation = "stale-allocation",
         AllocationRepeats = "allocation-repeats",
@@ -68,6 +69,8 @@ pub enum Remedy {
     Start(Component),
     /// Write anything on the claim.
     TouchClaim,
+    /// Remove the resize status and conditions through the status subresource.
+    ClearStatus,
     StartWritingPod,
     /// Stop the claim's pods until the PV has grown, then start one again.
     StopPods,
@@ -122,6 +125,8 @@ pub fn noise<D: Driver + 'static>(
 }
 
 const NO_WAY_OUT: &str = "none is known";
+const CLEAR_STATUS: &str = "remove allocatedResourceStatuses and the conditions from the claim, \
+    with kubectl patch --subresource=status";
 
 fn found(cause: Cause, why: String, remedy: Remedy, way_out: impl Into<String>) -> Diagnosis {
     Diagnosis { cause, why, remedy, way_out: way_out.into() }
@@ -161,7 +166,9 @@ impl<'a> Case<'a> {
         }
         let resizer_moves = plan != Plan::Nothing || !for_node;
         if let Some(trouble) = self.resizer_trouble().filter(|_| resizer_moves) {
-            return trouble;
+            // Freeing the volume is no use if the resizer would only repeat a size that leads nowhere.
+            let deeper = self.node_refuses_size().or_else(|| self.allocation_repeats());
+            return deeper.filter(|_| trouble.cause == Cause::VolumeInUse).unwrap_or(trouble);
         }
         match self.allocation_repeats() {
             Some(livelock) => livelock,
@@ -199,6 +206,10 @@ impl<'a> Case<'a> {
         let why = format!(
             "the request is met, so the resizer ignores the claim, and nobody clears {left}"
         );
+        // A new request would make the resizer hand the finished allocation back to the nodes.
+        if self.claim.status == Some(ResizeStatus::NodeResizeInfeasible) {
+            return found(Cause::LeftoverStatus, why, Remedy::ClearStatus, CLEAR_STATUS);
+        }
         let size = self.volume.capacity.max(self.claim.capacity).bytes();
         found(
             Cause::LeftoverStatus,
@@ -238,7 +249,7 @@ impl<'a> Case<'a> {
                 );
                 (Cause::VolumeAboveAllocation, why)
             }
-            _ if mounts().any(|mount| mount.last_failure.is_some()) => {
+            _ if mounts().any(|mount| self.standing_failure(mount).is_some()) => {
                 (Cause::LateNodeFails, "a node keeps trying an operation that fails".to_owned())
             }
             _ if mounts().any(|mount| mount.polling && mount.is_read_only()) => (

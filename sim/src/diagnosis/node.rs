@@ -1,9 +1,10 @@
 //! Diagnoses of a claim whose next move is a kubelet's.
 
-use super::{Case, Cause, Diagnosis, NO_WAY_OUT, Remedy, found, refused, waiting};
+use super::{CLEAR_STATUS, Case, Cause, Diagnosis, NO_WAY_OUT, Remedy, found, refused, waiting};
 use crate::api::{Pod, ResizeStatus};
 use crate::csi::{Refusal, Rpc, Status};
-use crate::{Component, Failure, MountId, PodId};
+use crate::kubelet::{Failures, Mount};
+use crate::{Component, Failure, FailureId, MountId, PodId};
 
 const RESTART: &str = "stop the pods until the volume has left the node, then start one again";
 
@@ -25,6 +26,17 @@ impl Case<'_> {
             .map(|(id, pod)| self.for_pod(id, pod))
             .min_by_key(hope)
             .unwrap_or_else(|| self.no_writer())
+    }
+
+    pub(super) fn node_refuses_size(&self) -> Option<Diagnosis> {
+        self.claim.status.filter(|status| status.is_node_side())?;
+        let mut troubles = self
+            .cluster
+            .api
+            .mounts_of(self.volume_id)
+            .iter()
+            .filter_map(|id| self.node_trouble(*id));
+        troubles.find(|found| found.cause == Cause::NodeInfeasibleLoop)
     }
 
     fn no_writer(&self) -> Diagnosis {
@@ -102,6 +114,16 @@ impl Case<'_> {
                     "none is known while the gate stays off",
                 )
             }
+            Some(allocated)
+                if self.claim.status != Some(ResizeStatus::NodeResizeInfeasible)
+                    && allocated <= self.claim.capacity =>
+            {
+                let why = format!(
+                    "the resizer has handed the finished allocation of {allocated} back to the nodes \
+                    and waits for them, but each knows that size already"
+                );
+                found(Cause::FinishedAllocationPending, why, Remedy::ClearStatus, CLEAR_STATUS)
+            }
             _ if self.claim.status == Some(ResizeStatus::NodeResizeInfeasible) => {
                 self.on_controller()
             }
@@ -134,8 +156,11 @@ impl Case<'_> {
             );
         }
         let mount = self.parts.kubelets.mount(id);
-        let failure =
-            self.parts.attacher.last_failure(id).or(mount.and_then(|mount| mount.last_failure))?;
+        let failure = self
+            .parts
+            .attacher
+            .last_failure(id)
+            .or(mount.and_then(|mount| self.standing_failure(mount)))?;
         let (failure, retry) = (
             self.cluster.failure(failure),
             self.retry_at(mount.filter(|mount| !mount.is_busy()).and_then(|mount| mount.alarm)),
@@ -163,6 +188,16 @@ impl Case<'_> {
             Failure::Rpc(rpc, status) => Some(self.node_refusal(*rpc, status, &retry)),
             _ => None,
         }
+    }
+
+    /// The failure that holds a mount up. A lost race for the claim holds nothing up, and neither it
+    /// nor a poll takes back an answer that the driver would give again, or is not asked again for.
+    pub(super) fn standing_failure(&self, mount: &Mount) -> Option<FailureId> {
+        let Failures { mount: mounting, expand, node_call } = mount.failures;
+        let lost_race = |id| matches!(self.cluster.failure(id), Failure::Api(_, error) if error.code == 409 && !error.injected);
+        let lasts = |id| matches!(self.cluster.failure(id), Failure::Rpc(_, status) if status.refusal == Refusal::TooLarge);
+        let operation = mounting.into_iter().chain(expand).find(|id| !lost_race(*id));
+        operation.or(node_call.filter(|id| mount.in_use_error || lasts(*id)))
     }
 
     fn cannot_expand(&self) -> Diagnosis {

@@ -3,13 +3,13 @@
 
 use super::Kubelets;
 use super::mount::{Kind, Mount, Operation, Step};
-use crate::api::{Claim, ConditionType, Conditions, Event, Reason, ResizeStatus};
+use crate::api::{ApiServer, Claim, ConditionType, Conditions, Event, Reason, ResizeStatus};
 use crate::canonical::Canonical;
 use crate::cluster::Cluster;
 use crate::csi::{AccessMode, Call, Code, Rpc};
 use crate::{
-    ApiStep, Bytes, Component, Duration, Era, Failure, FailureId, MountId, PodId, Quantity, Row,
-    TargetId,
+    ApiStep, Bytes, ClaimId, Component, Duration, Era, Failure, FailureId, MountId, PodId,
+    Quantity, Row, TargetId,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -73,9 +73,11 @@ impl Expansion {
         self.attempt.is_some_and(|attempt| attempt.stage == Stage::Call)
     }
 
-    pub fn is_unseen(&self) -> bool {
+    pub fn is_unseen(&self, claim: ClaimId, api: &ApiServer) -> bool {
         self.attempt.is_some_and(|attempt| match attempt.stage {
-            Stage::MarkFinished => attempt.is_recorded(),
+            // A write between the read and this checked patch only makes the kubelet start again.
+            Stage::MarkInProgress => true,
+            Stage::MarkFinished => attempt.is_recorded() || api.is_stale(claim, &attempt.claim),
             stage => stage == Stage::GetCapabilities,
         })
     }
@@ -209,6 +211,7 @@ impl Kubelets {
                 };
                 // The reply's `capacity_bytes` is ignored.
                 let (result, takes) = cluster.call(kubelet, call);
+                self.mounts[id].failures.node_call = result.err();
                 (result.map(|_| Stage::MarkFinished), takes)
             }
             Stage::MarkInProgress | Stage::MarkFailed(_) | Stage::MarkFinished => {
@@ -259,8 +262,7 @@ impl Kubelets {
             return Next::Fail(failure);
         }
         cluster.coverage.reach(Row::NodeInUse);
-        let mount = &mut self.mounts[id];
-        (mount.in_use_error, mount.last_failure) = (true, Some(failure));
+        self.mounts[id].in_use_error = true;
         Next::Succeed(Some(attempt.target).filter(|_| attempt.flow == Flow::Legacy))
     }
 

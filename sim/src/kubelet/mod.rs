@@ -7,7 +7,7 @@ mod expand;
 mod mount;
 mod pods;
 
-pub(crate) use mount::Mount;
+pub(crate) use mount::{Failures, Mount};
 
 use self::pods::PodWorker;
 use crate::api::Attachment;

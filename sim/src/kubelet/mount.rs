@@ -4,13 +4,13 @@ use smallvec::SmallVec;
 
 use super::expand::Expansion;
 use super::{Kubelets, LOOP};
-use crate::api::{Attachment, Claim, Event, Pod, Reason, SpamFilter};
+use crate::api::{ApiServer, Attachment, Claim, Event, Pod, Reason, SpamFilter};
 use crate::canonical::Canonical;
 use crate::cluster::Cluster;
-use crate::csi::{Call, Driver, Refusal, Rpc, VolumeMode};
+use crate::csi::{Call, Driver, Rpc, VolumeMode};
 use crate::{
-    ApiStep, ClaimId, Component, Duration, Era, Failure, FailureId, Instant, MountId, PodId,
-    Quantity, TargetId, Task,
+    ApiStep, ClaimId, Component, Duration, Era, FailureId, Instant, MountId, PodId, Quantity,
+    TargetId, Task,
 };
 
 /// `exponentialbackoff`, which has no jitter.
@@ -33,13 +33,23 @@ pub(crate) struct Mount {
     pub(super) final_error: bool,
     /// The reconciler asks again every 100 ms and finds the same. Those polls are not run.
     pub polling: bool,
-    /// The end of the last operation that made a call, as the log would show it.
-    pub last_failure: Option<FailureId>,
+    pub failures: Failures,
     pub alarm: Option<Instant>,
     pub(super) status_alarm: Option<Instant>,
     pub(super) operation: Option<Operation>,
     backoff: Option<Backoff>,
     pub(super) spam: SpamFilter,
+}
+
+/// What the kubelet's log would last show of each kind of work. Only diagnoses read it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Failures {
+    /// The last operation that mounts or unmounts.
+    pub mount: Option<FailureId>,
+    /// The last online expansion, which may have been a poll.
+    pub expand: Option<FailureId>,
+    /// The last NodeExpandVolume, on either path.
+    pub node_call: Option<FailureId>,
 }
 
 #[derive(Clone, Copy, Debug, Hash)]
@@ -154,9 +164,9 @@ impl Mount {
         matches!(self.operation, Some(Operation { step: Step::Expand(expansion), .. }) if expansion.calls_next())
     }
 
-    fn continues_unseen(&self) -> bool {
+    fn continues_unseen(&self, api: &ApiServer) -> bool {
         self.operation.is_some_and(|operation| match operation.step {
-            Step::Expand(expansion) => expansion.is_unseen(),
+            Step::Expand(expansion) => expansion.is_unseen(self.claim, api),
             Step::End(_) | Step::Call(_) => true,
             Step::ReadClaimSize => false,
         })
@@ -197,7 +207,7 @@ impl Kubelets {
                 && cluster.api.claim(mount.claim).is_some_and(|claim| mount.is_idle_poll(claim))
         };
         if mount.is_busy() {
-            mount.continues_unseen()
+            mount.continues_unseen(&cluster.api)
         } else {
             self.needed_operations(id, cluster).iter().all(finds_nothing)
         }
@@ -327,8 +337,9 @@ impl Kubelets {
         }
         let mount = &mut self.mounts[id];
         if mount.pods.is_empty() && !mount.staged {
-            let Mount { final_error, status_alarm, spam, last_failure, .. } = *mount;
-            *mount = Mount { final_error, status_alarm, spam, last_failure, ..Mount::default() };
+            let Mount { final_error, status_alarm, spam, failures, .. } = *mount;
+            let failures = Failures { node_call: failures.node_call, ..Failures::default() };
+            *mount = Mount { final_error, status_alarm, spam, failures, ..Mount::default() };
         }
     }
 
@@ -421,19 +432,9 @@ impl Kubelets {
     ) {
         let mount = &mut self.mounts[id];
         mount.operation = None;
-        // A poll for one pod says nothing about why another cannot mount.
-        let still_waits = operation.kind == Kind::Expand
-            && mount.pods.iter().any(|pod| pod.wanted && pod.state != PodMountState::Mounted);
-        // Nor does a lost race for the claim take back the node's refusal of a size.
-        let lost_race = failure.is_some_and(
-            |id| matches!(cluster.failure(id), Failure::Api(_, error) if error.code == 409),
-        );
-        let was_refused = mount.last_failure.is_some_and(|id| {
-            matches!(cluster.failure(id), Failure::Rpc(_, status) if status.refusal == Refusal::TooLarge)
-        });
-        if !(lost_race && was_refused) {
-            mount.last_failure =
-                failure.or(mount.last_failure.filter(|_| mount.in_use_error || still_waits));
+        match operation.kind {
+            Kind::Expand => mount.failures.expand = failure,
+            _ => mount.failures.mount = failure,
         }
         mount.backoff = failure.map(|_| {
             let delay =

@@ -155,8 +155,7 @@ fn a_person_can_help(remedy: &Remedy) -> bool {
     match remedy {
         Start(_) | StartWritingPod | StopPods | RestartPods | LowerRequest(_) => true,
         CreateSecret(_) | ReferToSecret | DeployResizer | DeployDriver => true,
-        Wait | EndFault | TouchClaim | RaiseRequest(_) | GrowBackend(_) | MendDriver | Unknown => {
-            false
-        }
+        Wait | EndFault | TouchClaim | ClearStatus | RaiseRequest(_) => false,
+        GrowBackend(_) | MendDriver | Unknown => false,
     }
 }

@@ -2,7 +2,7 @@
 //! `expandAndRecover` with `callResizeOnPlugin` for the recovery flow.
 
 use super::{Life, Plan, Resizer, Slow};
-use crate::api::{Claim, ConditionType, Conditions, Reason, ResizeStatus, Volume};
+use crate::api::{ApiServer, Claim, ConditionType, Conditions, Reason, ResizeStatus, Volume};
 use crate::canonical::Canonical;
 use crate::cluster::Cluster;
 use crate::csi::{Call, Code, Reply, Rpc};
@@ -303,9 +303,15 @@ impl Resizer {
     }
 
     /// Whether no other component could tell if this worker's next move came sooner or later.
-    pub fn moves_unseen(&self, worker: WorkerId) -> bool {
+    pub fn moves_unseen(&self, worker: WorkerId, api: &ApiServer) -> bool {
         self.workers[worker].as_ref().is_some_and(|sync| match sync.step {
             Step::GetCapabilities => true,
+            // A checked patch from a stale copy will be refused whenever it arrives.
+            Step::MarkResizing | Step::MarkPending | Step::MarkFinished(_)
+                if sync.outcome.is_none() =>
+            {
+                api.is_stale(sync.id, &sync.claim)
+            }
             Step::MarkResizing
             | Step::MarkFailed(_)
             | Step::MarkPending

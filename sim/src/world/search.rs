@@ -43,7 +43,7 @@ impl<D: Driver + 'static> World<D> {
     /// without missing an interleaving that anyone could tell apart.
     pub fn is_unseen(&self, task: Task) -> bool {
         match task {
-            Task::Worker(worker) => self.parts.resizer.moves_unseen(worker),
+            Task::Worker(worker) => self.parts.resizer.moves_unseen(worker, self.api()),
             Task::Pod(pod) => self.parts.kubelets.syncs_unseen(pod, self.api()),
             Task::Mount(mount) => self.parts.kubelets.moves_unseen(mount, &self.cluster),
             // All that a kubelet does after its restart can be put off for as long.

@@ -8,7 +8,7 @@ mod host;
 mod process;
 mod verdict;
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::mpsc;
 
 use resizelab_fake_csi::FakeDriver;
@@ -20,30 +20,19 @@ use self::host::Sidecar;
 use self::process::Program;
 use super::gateway::{Clients, Gateway, Jobs};
 use super::listeners::{Listeners, cannot};
+use crate::Error;
+use crate::remote::RealDriver;
 use crate::run::{Plan, Runner, Sim, Stop, Subject, repeat_seeds};
-use crate::{Error, endpoint};
 
 /// A failure is tried again at a speed-up that is so many times lower, or as low as this much real
 /// time allows.
 const SLOWER: f64 = 8.0;
 const SLOWER_SECONDS_MAX: f64 = 30.0;
 
-#[derive(clap::Args)]
-#[group(id = "real-resizer")]
-#[command(next_help_heading = "A real resizer")]
-pub(crate) struct Args {
-    /// Start this csi-resizer in place of the modelled one
-    #[arg(long, value_name = "FILE")]
-    resizer_bin: Option<PathBuf>,
-    /// Make the resizer's timers this many times shorter. Default: from 50 to 500, by the scenario
-    #[arg(long, value_name = "N", requires = "resizer_bin", value_parser = super::speed_up)]
-    speed_up: Option<f64>,
-}
-
-pub(crate) struct Real {
+pub(crate) struct RealResizer {
     program: Program,
     speed_up: Option<f64>,
-    driver: Option<endpoint::Real>,
+    driver: Option<RealDriver>,
 }
 
 /// One run of an adapted scenario.
@@ -56,31 +45,16 @@ struct Attempt<'a> {
     speed_up: f64,
 }
 
-impl Args {
-    /// `None` if the flags ask for nothing real.
-    pub(crate) fn open(&self, driver: &endpoint::Args) -> Result<Option<Real>, Error> {
-        let Some(path) = &self.resizer_bin else { return Ok(None) };
-        crate::interrupt::catch();
-        Ok(Some(Real {
-            program: Program::examine(path)?,
-            speed_up: self.speed_up,
-            driver: driver.open()?,
-        }))
+impl RealResizer {
+    /// The program is examined before the driver is touched.
+    pub(crate) fn open(
+        path: &Path,
+        speed_up: Option<f64>,
+        driver: impl FnOnce() -> Result<Option<RealDriver>, Error>,
+    ) -> Result<Self, Error> {
+        Ok(Self { program: Program::examine(path)?, speed_up, driver: driver()? })
     }
 
-    /// The flags as they were given, for the command that repeats a failure.
-    pub(crate) fn flags(&self) -> Vec<String> {
-        let path = self
-            .resizer_bin
-            .iter()
-            .map(|path| ["--resizer-bin".to_owned(), path.display().to_string()]);
-        path.chain(self.speed_up.map(|factor| ["--speed-up".to_owned(), factor.to_string()]))
-            .flatten()
-            .collect()
-    }
-}
-
-impl Real {
     pub(crate) fn run(&mut self, file: &ScenarioFile, plan: Plan) -> ScenarioResult {
         let adapted = match Adapted::new(&file.scenario, &self.program, self.driver.is_none()) {
             Ok(adapted) => adapted,
@@ -90,7 +64,7 @@ impl Real {
         let mut result = repeat_seeds(file, plan, |seed| {
             self.confirmed(Attempt { file, adapted: &adapted, seed, traced: plan.traced, speed_up })
         });
-        result.unchecked.extend(self.driver.iter().flat_map(endpoint::Real::leftovers));
+        result.leftovers.extend(self.driver.iter().flat_map(RealDriver::leftovers));
         result
     }
 

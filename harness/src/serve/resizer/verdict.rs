@@ -100,10 +100,10 @@ pub(super) fn explain<D: Subject>(entries: &mut [Unfinished], copy: Option<Sim<D
                 "see its log".to_owned(),
             )
         };
-        let (cause, why, remedy) = found.map_or_else(unknown, |found| {
+        let (cause, why, way_out) = found.map_or_else(unknown, |found| {
             (found.cause, format!("by the model, {}", found.why), found.way_out)
         });
-        (entry.cause, entry.why, entry.remedy) = (cause.to_string(), why, remedy);
+        (entry.cause, entry.why, entry.way_out) = (cause.to_string(), why, way_out);
     }
 }
 

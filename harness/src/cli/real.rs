@@ -1,20 +1,18 @@
-//! `run --endpoint`.
+//! The flags with which `run` takes a real driver or a real resizer.
 
 use std::path::PathBuf;
-use std::rc::Rc;
 
 use resizelab_fake_csi::grpc::Endpoint;
-use resizelab_reports::run::ScenarioResult;
-use resizelab_scenarios::ScenarioFile;
 
 use crate::Error;
-use crate::remote::{Caller, Config, Patience, RemoteDriver, Site, Target};
-use crate::run::{Plan, repeat_seeds};
+use crate::remote::{Config, RealDriver, Target};
+#[cfg(feature = "http")]
+use crate::serve::resizer::RealResizer;
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "A real driver")]
-pub(crate) struct Args {
+pub(super) struct DriverArgs {
     /// Call the driver at this socket instead of the fake one: unix:///path, a path, or host:port
     #[arg(long, value_name = "E")]
     endpoint: Option<Endpoint>,
@@ -29,25 +27,18 @@ pub(crate) struct Args {
     mount_dir: Option<PathBuf>,
 }
 
-/// A driver that has answered. Dropping it removes the run's folder.
-pub(crate) struct Real(Rc<Site>);
-
-impl Args {
+impl DriverArgs {
     /// `None` if the flags ask for nothing real.
-    pub(crate) fn open(&self) -> Result<Option<Real>, Error> {
+    pub(super) fn open(&self) -> Result<Option<RealDriver>, Error> {
         let Some(endpoint) = self.endpoint.clone() else { return Ok(None) };
         let config = Config::or_default(self.config.as_deref(), self.mount_dir.clone())?;
         crate::interrupt::catch();
-        let target = Target { endpoint, node_endpoint: self.node_endpoint.clone(), config };
-        let real = Real(Site::open(target)?.0);
-        match real.0.client.stopped() {
-            Some(why) => Err(Error::could_not_run(why)),
-            None => Ok(Some(real)),
-        }
+        RealDriver::open(Target { endpoint, node_endpoint: self.node_endpoint.clone(), config })
+            .map(Some)
     }
 
     /// The flags as they were given, for the command that repeats a failure.
-    pub(crate) fn flags(&self) -> Vec<String> {
+    pub(super) fn flags(&self) -> Vec<String> {
         let endpoint = |endpoint: &Option<Endpoint>| endpoint.as_ref().map(Endpoint::to_string);
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let flags = [
@@ -64,26 +55,36 @@ impl Args {
     }
 }
 
-impl Real {
-    pub(crate) fn run(&mut self, file: &ScenarioFile, plan: Plan) -> ScenarioResult {
-        let result = repeat_seeds(file, plan, |seed| self.driver().play(file, seed, plan.traced));
-        ScenarioResult { leftovers: self.leftovers(), ..result }
-    }
-
-    /// An adapter with no volumes yet.
-    pub(crate) fn driver(&self) -> RemoteDriver {
-        RemoteDriver::new(self.0.clone(), Caller::new(self.0.client.clone()), Patience::Full)
-    }
-
-    /// What the adapters that were dropped since the last call could not remove.
-    pub(crate) fn leftovers(&self) -> Vec<String> {
-        self.0.take_leftovers()
-    }
+#[cfg(feature = "http")]
+#[derive(clap::Args)]
+#[group(id = "real-resizer")]
+#[command(next_help_heading = "A real resizer")]
+pub(super) struct ResizerArgs {
+    /// Start this csi-resizer in place of the modelled one
+    #[arg(long, value_name = "FILE")]
+    resizer_bin: Option<PathBuf>,
+    /// Make the resizer's timers this many times shorter. Default: from 50 to 500, by the scenario
+    #[arg(long, value_name = "N", requires = "resizer_bin", value_parser = crate::serve::speed_up)]
+    speed_up: Option<f64>,
 }
 
-impl Drop for Real {
-    fn drop(&mut self) {
-        // Whatever keeps the folder from going has been listed with its scenario.
-        self.0.close();
+#[cfg(feature = "http")]
+impl ResizerArgs {
+    /// `None` if the flags ask for nothing real.
+    pub(super) fn open(&self, driver: &DriverArgs) -> Result<Option<RealResizer>, Error> {
+        let Some(path) = &self.resizer_bin else { return Ok(None) };
+        crate::interrupt::catch();
+        RealResizer::open(path, self.speed_up, || driver.open()).map(Some)
+    }
+
+    /// The flags as they were given, for the command that repeats a failure.
+    pub(super) fn flags(&self) -> Vec<String> {
+        let path = self
+            .resizer_bin
+            .iter()
+            .map(|path| ["--resizer-bin".to_owned(), path.display().to_string()]);
+        path.chain(self.speed_up.map(|factor| ["--speed-up".to_owned(), factor.to_string()]))
+            .flatten()
+            .collect()
     }
 }

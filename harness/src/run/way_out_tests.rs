@@ -1,8 +1,8 @@
 //! Tries each way out that a diagnosis names, on the very run that it was made for.
 
-use resizelab_fake_csi::{FakeDriver, Settings};
+use resizelab_fake_csi::Settings;
 use resizelab_scenarios::Scenario;
-use resizelab_sim::api::{Pod, Volume, VolumeSource};
+use resizelab_sim::api::{Claim, Conditions, Part, Pod, Volume, VolumeSource};
 use resizelab_sim::diagnosis::{self, Remedy};
 use resizelab_sim::{Bytes, ClaimId, Component, Duration, NodeId, PodId, PodRule};
 
@@ -46,6 +46,11 @@ fn apply(remedy: Remedy, world: &mut Sim, claim: ClaimId) {
         }
         Remedy::Start(component) => world.start(component),
         Remedy::TouchClaim => drop(world.touch_claim(claim).unwrap()),
+        Remedy::ClearStatus => {
+            let stored = *world.api().claim(claim).unwrap();
+            let cleared = Claim { status: None, conditions: Conditions::default(), ..stored };
+            world.update_claim(Component::User, claim, &cleared, Part::Status, false).unwrap();
+        }
         Remedy::StartWritingPod => start_pod(world, claim),
         Remedy::StopPods | Remedy::RestartPods => {
             stop_pods(world, claim);
@@ -105,8 +110,7 @@ fn rescue(world: &mut Sim, claim: ClaimId) -> Result<Vec<Remedy>, String> {
 }
 
 fn end_of(scenario: &Scenario) -> Sim {
-    let mut runner =
-        Runner::new(scenario, FakeDriver::new(scenario.driver.behaviour()), scenario.seed, false);
+    let mut runner = Runner::with_fake(scenario);
     runner.play(&mut Simulated).unwrap();
     runner.world
 }
@@ -136,13 +140,11 @@ fn the_way_out_of_each_stuck_scenario_of_the_library_finishes_the_claim() {
     assert!(rescued >= 30, "only {rescued} claims were stuck");
 }
 
-/// Generated cases pile causes on each other, and a diagnosis names only the nearest one. In the
-/// listed cases it blames a volume in use, and stopping the pods is not enough. The list may only shrink.
+/// Generated cases pile causes on each other, and a diagnosis names only the nearest one.
 #[test]
-fn every_way_out_of_a_generated_case_moves_the_claim_on_but_for_known_gaps() {
-    const GAPS: [u64; 6] = [585, 649, 667, 703, 794, 1452];
+fn every_way_out_of_a_generated_case_moves_the_claim_on() {
     let (mut stuck, mut useless) = (0, Vec::new());
-    for (number, case) in generated_cases(&Search::default()).take(1500) {
+    for (number, case) in generated_cases(&Search::default()).take(5000) {
         match rescue(&mut end_of(&case), ClaimId(0)) {
             Ok(taken) if taken.is_empty() => continue,
             Ok(_) => {}
@@ -150,6 +152,6 @@ fn every_way_out_of_a_generated_case_moves_the_claim_on_but_for_known_gaps() {
         }
         stuck += 1;
     }
-    assert!(useless.iter().map(|(number, _)| *number).eq(GAPS), "{useless:#?}");
+    assert!(useless.is_empty(), "{useless:#?}");
     assert!(stuck > 300, "only {stuck} cases were stuck");
 }
