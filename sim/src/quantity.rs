@@ -156,14 +156,16 @@ impl FromStr for Quantity {
     type Err = String;
 
     /// Reads a size that a person typed, and says how to mend a wrong one. Unlike the API server
-    /// it wants a digit, and a value that fits CSI's 64 bits.
+    /// it wants a digit before the suffix, and a value that fits CSI's 64 bits.
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
+        let has_number =
+            text.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit());
         match Self::parse(text) {
             Ok(size) if size.whole == i64::MAX || size.whole == -i64::MAX => {
                 Err(format!("`{text}` is too large: sizes are below 8Ei"))
             }
-            Ok(size) if text.bytes().any(|b| b.is_ascii_digit()) => Ok(size),
+            Ok(size) if has_number => Ok(size),
             _ => Err(format!("`{text}` is not a Kubernetes quantity: {}", suggest(text))),
         }
     }

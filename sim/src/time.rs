@@ -166,7 +166,7 @@ impl FromStr for Duration {
             };
             nanos += value(whole) * unit_nanos
                 + value(fraction) * unit_nanos / 10u128.pow(fraction.len() as u32);
-            if nanos / 1000 > u128::from(Self::MAX.0) {
+            if nanos.div_ceil(1000) > u128::from(Self::MAX.0) {
                 return Err(refuse(&format!("the limit is {}", Self::MAX)));
             }
             rest = tail;

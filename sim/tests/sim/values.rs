@@ -30,6 +30,7 @@ fn a_mistyped_size_gets_the_right_spelling() {
         ("10 GiB", "`10Gi`"),
         ("1K", "`1k`"),
         ("Gi", "such as 10Gi"),
+        ("e-3", "such as 10Gi"),
     ] {
         let message = typed.parse::<Quantity>().unwrap_err();
         assert!(message.contains(advice), "{message}");
@@ -50,7 +51,9 @@ fn durations_are_read_as_go_reads_them() {
     ] {
         assert_eq!(text.parse(), Ok(Duration::from_millis(millis)), "for {text}");
     }
-    for text in ["", "10", "1d", "-1s", "1 m", "1.2.3s", "s", "99999999999999999999999h"] {
+    for text in
+        ["", "10", "1d", "-1s", "1 m", "1.2.3s", "s", "99999999999999999999999h", "87600h1ns"]
+    {
         assert!(text.parse::<Duration>().is_err(), "for {text}");
     }
 }
