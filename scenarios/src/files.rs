@@ -1,9 +1,11 @@
 //! Scenario files: finding them, in folders or in the bundled library, and loading them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, DirEntry, include_dir};
-use serde::Deserialize;
+use rustc_hash::FxHashSet;
+use serde::de::IgnoredAny;
 
 use crate::yaml::{Place, Problem, Source};
 use crate::{Scenario, VERSION, manifests};
@@ -67,43 +69,27 @@ impl From<Problem> for Found {
     }
 }
 
-/// The keys that tell what kind of file something is, when it cannot be read as a scenario.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Heading {
-    version: Option<u32>,
-    api_version: Option<String>,
+/// What a file is that cannot be read as a scenario, if one of its keys tells.
+fn other_kind(source: &Source) -> Option<Problem> {
+    const KINDS: [(&str, &str); 3] = [
+        ("apiVersion", "a Kubernetes manifest, not a scenario: list it under `manifests` in one"),
+        ("formatVersion", "a report, not a scenario: `resizelab report` reads it"),
+        ("summary", "a driver profile, not a scenario: copy its `driver` section into one"),
+    ];
+    let keys = source.parse_all::<BTreeMap<String, IgnoredAny>>().ok()?.into_iter().next()?;
+    let (key, kind) =
+        KINDS.iter().find(|(key, _)| keys.contains_key(*key) && !keys.contains_key("steps"))?;
+    Some(source.problem(source.locate(Place::default(), key), format!("is {kind}")))
 }
 
 fn load(source: &Source, folder: &Path) -> Result<Scenario, Vec<Problem>> {
-    let at = |word, message: String| {
-        vec![source.problem(source.locate(Place::default(), word), message)]
-    };
-    let wrong_version = |version: u32| {
-        let advice =
-            if version > VERSION { "it needs a newer resizelab" } else { "write `version: 1`" };
-        at(
-            "version",
-            format!(
-                "is a scenario of version {version}, and this release reads version {VERSION}: {advice}"
-            ),
-        )
-    };
+    let other_version = || source.other_version("scenario", VERSION);
     let mut scenario: Scenario = source.parse().map_err(|problem| {
-        match source.parse_all::<Heading>().ok().and_then(|all| all.into_iter().next()) {
-            Some(Heading { version: Some(version), .. }) if version != VERSION => {
-                wrong_version(version)
-            }
-            Some(Heading { api_version: Some(_), .. }) => at(
-                "apiVersion",
-                "is a Kubernetes manifest, not a scenario: list it under `manifests` in one"
-                    .to_owned(),
-            ),
-            _ => vec![problem],
-        }
+        vec![other_version().or_else(|| other_kind(source)).unwrap_or(problem)]
     })?;
-    if let Some(version) = scenario.version.filter(|version| *version != VERSION) {
-        return Err(wrong_version(version));
+    if scenario.version.is_some_and(|version| version != VERSION) {
+        let unknown = || source.problem(Place::default(), format!("write `version: {VERSION}`"));
+        return Err(vec![other_version().unwrap_or_else(unknown)]);
     }
     manifests::absorb(&mut scenario, source, folder)?;
     let problems = scenario.problems(source);
@@ -115,7 +101,8 @@ fn load(source: &Source, folder: &Path) -> Result<Scenario, Vec<Problem>> {
 }
 
 /// The scenarios at a path: a file, or the `.yaml` and `.yml` files below a folder in order of
-/// name. In a folder, hidden files and the manifests of its scenarios are passed over.
+/// name. In a folder, hidden files and the manifests of its scenarios are passed over, and a folder
+/// that several links lead to is searched once.
 pub fn find(path: &Path) -> Vec<Found> {
     if !path.is_dir() {
         return vec![Found::read(path)];
@@ -124,32 +111,37 @@ pub fn find(path: &Path) -> Vec<Found> {
         path.extension()
             .is_some_and(|e| e.eq_ignore_ascii_case("yaml") || e.eq_ignore_ascii_case("yml"))
     };
-    let visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    let hidden = |depth: usize, path: &Path| {
+        depth > 0 && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let mut searched = FxHashSet::default();
+    let wanted = |entry: &walkdir::DirEntry| {
+        let mut is_new = || entry.path().canonicalize().map_or(true, |real| searched.insert(real));
+        !hidden(entry.depth(), entry.path()) && (!entry.file_type().is_dir() || is_new())
     };
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(path)
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(visible)
+        .filter_entry(wanted)
     {
         match entry {
             Ok(entry) if entry.file_type().is_file() && is_yaml(entry.path()) => {
                 found.push(Found::read(entry.path()))
             }
-            // A link to a folder above is no error, since that folder is searched anyway.
-            Err(error) if error.loop_ancestor().is_none() => {
-                found.push(
-                    Problem::of(error.path().unwrap_or(path), format!("cannot be read: {error}"))
-                        .into(),
-                );
+            // A link to a folder above has no I/O error, and that folder is searched anyway. A
+            // hidden link to nowhere is how Emacs locks a file.
+            Err(error) => {
+                let at = error.path().unwrap_or(path);
+                let cause = error.io_error().filter(|_| !hidden(error.depth(), at));
+                found.extend(cause.map(|e| Problem::of(at, format!("cannot be read: {e}")).into()));
             }
             _ => {}
         }
     }
     if found.iter().any(|file| matches!(file, Found::Invalid { .. })) {
-        let manifests: Vec<PathBuf> =
+        let manifests: FxHashSet<PathBuf> =
             found.iter().flat_map(|file| manifests::files_of(file.source())).collect();
         let is_manifest =
             |name: &str| Path::new(name).canonicalize().is_ok_and(|path| manifests.contains(&path));

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use resizelab_fake_csi::Mode;
-use resizelab_scenarios::yaml::Source;
+use resizelab_scenarios::yaml::{Place, Source};
 use resizelab_sim::csi::{AccessMode, VolumeMode};
 use resizelab_sim::keyword::same_word;
 use resizelab_sim::{Bytes, Duration, written_as_text};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
@@ -21,6 +21,7 @@ use crate::Error;
 
 const VERSION: u32 = 1;
 const PARALLEL_MAX: usize = 16;
+const CHOICES_MAX: usize = 16;
 
 /// It has no `Debug`, and its serialized form leaves the secrets out.
 #[derive(Clone, Serialize, Deserialize)]
@@ -114,16 +115,6 @@ fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     Option::deserialize(from).map(Option::unwrap_or_default)
 }
 
-/// What can be told from a file before its keys are checked.
-#[derive(Default, Deserialize)]
-struct Heading {
-    version: Option<u32>,
-    #[serde(rename = "DriverInfo")]
-    driver_info: Option<serde::de::IgnoredAny>,
-    #[serde(flatten)]
-    others: BTreeMap<String, serde::de::IgnoredAny>,
-}
-
 impl Config {
     /// The config of `--config` and `--mount-dir`.
     pub fn or_default(file: Option<&Path>, mount_dir: Option<PathBuf>) -> Result<Self, Error> {
@@ -134,30 +125,29 @@ impl Config {
     /// Reads a config and the files that it names, or on its own an e2e driver manifest or
     /// csi-sanity's secrets file.
     fn read(path: &Path) -> Result<Self, Error> {
-        let bad = |problem: String| Error::bad_input(format!("{}: {problem}", path.display()));
-        let heading: Heading = read_yaml(path)?;
-        if let Some(version) = heading.version.filter(|version| *version != VERSION) {
-            let advice = if version > VERSION { ": use a newer release" } else { "" };
-            return Err(bad(format!(
-                "it has version {version}, and this resizelab reads version {VERSION}{advice}"
-            )));
+        // It is read once, since it may be a pipe.
+        let source = read_source(path)?;
+        if let Some(problem) = source.other_version("config", VERSION) {
+            return Err(Error::bad_input(problem));
         }
+        let keys: BTreeMap<String, IgnoredAny> = parse(&source)?;
         let mut config = Self::default();
-        if heading.driver_info.is_some() {
-            manifest::apply(path, &mut config)?;
+        if keys.contains_key("DriverInfo") {
+            manifest::apply(&source, path, &mut config)?;
             config.driver_manifest = Some(path.to_owned());
-        } else if heading
-            .others
+        } else if keys
             .keys()
             .any(|key| key.ends_with("Secret") && SecretFor::from_name(key).is_some())
         {
             config.secrets_file = Some(path.to_owned());
-            config.read_named_files(Path::new(""))?;
+            config.add_secrets(&source)?;
         } else {
-            config = read_yaml(path)?;
+            config = parse(&source)?;
             config.read_named_files(path.parent().unwrap_or(Path::new("")))?;
         }
-        config.check().map_err(bad)?;
+        config.check().map_err(|(key, message)| {
+            Error::bad_input(source.problem(source.locate(Place::default(), key), message))
+        })?;
         Ok(config)
     }
 
@@ -169,47 +159,66 @@ impl Config {
             parameters.append(&mut self.parameters);
             self.parameters = parameters;
         }
-        if let Some(file) = self.secrets_file.as_ref().map(|file| folder.join(file)) {
-            // csi-sanity's file also has keys for snapshots and other calls that we never send.
-            let by_name: BTreeMap<String, Option<Secret>> = read_yaml(&file)?;
-            if by_name
-                .keys()
-                .any(|key| SecretFor::from_name(key).is_none() && !key.ends_with("Secret"))
-            {
-                let expected = "each key names a call, such as ControllerExpandVolumeSecret";
-                return Err(Error::bad_input(format!("{}: {expected}", file.display())));
-            }
-            for (name, secret) in by_name {
-                if let Some((call, secret)) = SecretFor::from_name(&name).zip(secret) {
-                    self.secrets.entry(call).or_insert(secret);
-                }
-            }
+        if let Some(file) = &self.secrets_file {
+            self.add_secrets(&read_source(&folder.join(file))?)?;
         }
-        match self.driver_manifest.clone() {
-            Some(file) => manifest::apply(&folder.join(file), self),
+        match self.driver_manifest.as_ref().map(|file| folder.join(file)) {
+            Some(file) => manifest::apply(&read_source(&file)?, &file, self),
             None => Ok(()),
         }
     }
 
-    fn check(&self) -> Result<(), String> {
+    fn add_secrets(&mut self, file: &Source) -> Result<(), Error> {
+        for (name, secret) in parse::<BTreeMap<String, Option<Secret>>>(file)? {
+            match (SecretFor::from_name(&name), secret) {
+                (Some(call), Some(secret)) => _ = self.secrets.entry(call).or_insert(secret),
+                // csi-sanity's file also has keys for snapshots and other calls that we never send.
+                (None, _) if !name.ends_with("Secret") => {
+                    let expected = "each key names a call, such as ControllerExpandVolumeSecret";
+                    let place = file.locate(Place::default(), &name);
+                    return Err(Error::bad_input(file.problem(place, expected)));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The error has the key that is wrong, and a message.
+    fn check(&self) -> Result<(), (&'static str, String)> {
+        let refuse = |key, why: &str| Err((key, format!("{key} {why}")));
         for (key, size) in [("startSize", self.start_size), ("step", self.step)] {
             if size.is_some_and(|size| size <= Bytes::ZERO || size > Bytes::gibi(1 << 20)) {
-                return Err(format!("{key} must be above 0 and at most 1Pi"));
+                return refuse(key, "must be above 0 and at most 1Pi");
             }
         }
         if let Some(SizeLimit::Below(size)) = self.too_large_size
             && size.0 <= self.start_size().0 + self.step().0
         {
-            return Err("tooLargeSize must be above startSize plus step".to_owned());
+            return refuse("tooLargeSize", "must be above startSize plus step");
         }
-        if self.timeout.min(self.retry_for) == Duration::ZERO {
-            return Err("timeout and retryFor must be above 0s".to_owned());
+        for (key, wait) in [("timeout", self.timeout), ("retryFor", self.retry_for)] {
+            if wait == Duration::ZERO {
+                return refuse(key, "must be above 0s");
+            }
         }
         if self.parallel.is_some_and(|count| !(1..=PARALLEL_MAX).contains(&count)) {
-            return Err(format!("parallel must be from 1 to {PARALLEL_MAX}"));
+            return refuse("parallel", &format!("must be from 1 to {PARALLEL_MAX}"));
+        }
+        // Each combination of these gets a volume.
+        for (key, length) in [
+            ("volumeModes", self.volume_modes.len()),
+            ("accessModes", self.access_modes.len()),
+            ("fsTypes", self.fs_types.len()),
+        ] {
+            if length > CHOICES_MAX {
+                return refuse(key, &format!("has more than the limit of {CHOICES_MAX} entries"));
+            }
         }
         if self.access_modes.contains(&AccessMode::ReadOnlyMany) {
-            return Err("accessModes: a ReadOnlyMany volume cannot be written, so its expansion cannot be checked".to_owned());
+            let why =
+                "has ReadOnlyMany, which cannot be written, so its expansion cannot be checked";
+            return refuse("accessModes", why);
         }
         Ok(())
     }
@@ -267,16 +276,24 @@ impl Config {
     }
 }
 
+fn read_source(path: &Path) -> Result<Source, Error> {
+    Source::read(path).map_err(Error::bad_input)
+}
+
+pub(super) fn read_yaml<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Error> {
+    parse(&read_source(path)?)
+}
+
 /// A file with nothing in it but comments sets nothing. No message quotes a value, which in the
 /// wrong place may be a secret.
-pub(super) fn read_yaml<T: DeserializeOwned + Default>(path: &Path) -> Result<T, Error> {
-    let source = Source::read(path).map_err(Error::bad_input)?;
-    let parsed = match source.parse_all::<serde::de::IgnoredAny>() {
+pub(super) fn parse<T: DeserializeOwned + Default>(source: &Source) -> Result<T, Error> {
+    let parsed = match source.parse_all::<IgnoredAny>() {
         Ok(documents) if documents.is_empty() => return Ok(T::default()),
         _ => source.parse(),
     };
     parsed.map_err(|mut problem| {
-        if is_among_secrets(&source, problem.place.line) {
+        let line = problem.place.line;
+        if is_among_secrets(source, line) && source.slip_on(line).is_none() {
             problem.message = SECRETS_FORM.to_owned();
         }
         Error::bad_input(problem)

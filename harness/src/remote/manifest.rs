@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use resizelab_fake_csi::Mode;
+use resizelab_scenarios::yaml::Source;
 use resizelab_sim::Bytes;
 use resizelab_sim::csi::{AccessMode, VolumeMode};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::config::{Config, read_yaml};
+use super::config::{Config, parse, read_yaml};
 use crate::Error;
 
 #[derive(Default, Deserialize)]
@@ -55,9 +56,9 @@ struct StorageClass {
 /// The external provisioner keeps parameters with this prefix to itself.
 const RESERVED: &str = "csi.storage.k8s.io/";
 
-/// Fills in the keys that `config` leaves open.
-pub(super) fn apply(path: &Path, config: &mut Config) -> Result<(), Error> {
-    let Manifest { storage_class, driver_info: info } = read_yaml(path)?;
+/// Fills in the keys that `config` leaves open. `source` is the text at `path`.
+pub(super) fn apply(source: &Source, path: &Path, config: &mut Config) -> Result<(), Error> {
+    let Manifest { storage_class, driver_info: info } = parse(source)?;
     let class: StorageClass = match storage_class.and_then(|source| source.from_file) {
         // The e2e suite looks in its working directory, and people keep it beside the manifest.
         Some(file) if file.exists() && !path.with_file_name(&file).exists() => read_yaml(&file)?,

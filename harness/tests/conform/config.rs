@@ -1,8 +1,12 @@
 //! The config file, the files that it names, and the filters.
 
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::process::Stdio;
+
 use serde_json::json;
 
-use crate::support::{Lab, QUICK, repository};
+use crate::support::{Lab, QUICK, Ran, repository, yaml};
 
 fn copy_fixtures(lab: &Lab) {
     for file in std::fs::read_dir(repository("harness/tests/conform/fixtures")).unwrap().flatten() {
@@ -43,6 +47,27 @@ fn a_version_1_config_has_its_effect() {
     );
     assert!(!ran.stdout.contains("marker-") && !ran.stdout.contains("noatime"));
     lab.assert_clean();
+}
+
+/// For a key that is added later, add a second config.
+#[test]
+fn the_version_1_config_uses_every_key() {
+    let refusal = Lab::new().conform("zzz: 1", "").stderr;
+    let known = refusal.trim().split_once("the choices are ").unwrap().1.split(", ");
+    let fixture: serde_json::Value = yaml(include_str!("fixtures/config-v1.yaml"));
+    let used = fixture.as_object().unwrap().keys().map(String::as_str);
+    assert_eq!(BTreeSet::from_iter(used), BTreeSet::from_iter(known));
+}
+
+#[test]
+fn a_config_can_come_through_a_pipe() {
+    let lab = Lab::new();
+    let arguments = "conform --profile generic --only CTL-1 --config /dev/stdin --format json";
+    let mut child =
+        lab.command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(b"step: 3Gi").unwrap();
+    let ran = Ran::from(child.wait_with_output().unwrap());
+    assert_eq!(ran.json()["configuration"]["step"], "3Gi");
 }
 
 #[test]
@@ -87,8 +112,18 @@ fn a_bad_config_is_refused_with_its_cause_and_without_its_secrets() {
     let cases = [
         (
             "version: 2\nnewKey: 1",
-            "version 2, and this resizelab reads version 1: use a newer release",
+            "config.yaml:1:10: is a config of version 2, and this release reads version 1: it needs a newer",
         ),
+        ("step: {by: 1Gi}\nversion: '2'", "config.yaml:2:10: is a config of version 2"),
+        ("version: \"1\"", "without quotes"),
+        ("secrets:\n  default:\u{a0}marker-hunter2", "config.yaml:2:11: this is a no-break space"),
+        (
+            "secrets:\n\tdefault: {a: marker-hunter2}",
+            "config.yaml:2:1: this line is indented with a tab",
+        ),
+        ("step: 1Gi\rsecrets:\r  marker-hunter2: {}", "config.yaml:3"),
+        ("fsTypes: [a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q]", "config.yaml:1:1: fsTypes has more than"),
+        ("\nparallel: 1000000", "config.yaml:2:1: parallel must be from 1 to 16"),
         ("\nstartsize: 1Gi", "config.yaml:2:1: unknown key `startsize`; did you mean `startSize`?"),
         ("step: 1GB", "config.yaml:1:7"),
         ("step: 0", "step must be above 0"),

@@ -4,15 +4,29 @@
 //! What would change an expansion and is not modelled is refused, and the rest is ignored.
 
 mod objects;
+mod read;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+pub(crate) use read::files_of;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::validate::PROBLEMS_MAX;
 use crate::yaml::{Place, Problem, Source};
 use crate::{At, Scenario};
 
+const MODELLED: [&str; 8] = [
+    "StorageClass",
+    "PersistentVolumeClaim",
+    "PersistentVolume",
+    "Pod",
+    "ResourceQuota",
+    "LimitRange",
+    "Secret",
+    "CSIDriver",
+];
 /// Kinds that have no part in an expansion.
 const IGNORED: [&str; 9] = [
     "Namespace",
@@ -36,73 +50,68 @@ struct Manifest {
     object: Value,
 }
 
+/// What one manifest needs to know of the others.
+struct Cluster<'a> {
+    namespace: Option<&'a str>,
+    default_class: Option<&'a str>,
+    /// By the name of the claim.
+    volumes: FxHashMap<&'a str, &'a Manifest>,
+    bound_volumes: FxHashSet<&'a str>,
+}
+
 pub(crate) fn absorb(
     scenario: &mut Scenario,
     source: &Source,
     folder: &Path,
 ) -> Result<(), Vec<Problem>> {
-    let mut all = Vec::new();
-    for At { value, place: entry } in std::mem::take(&mut scenario.manifests) {
-        let Value::String(path) = value else {
-            unpack(
-                Manifest { file: source.name.clone(), place: entry, entry, object: value },
-                &mut all,
-            );
-            continue;
-        };
-        let file = Source::read(&folder.join(path))
-            .map_err(|problem| vec![source.problem(entry, problem.to_string())])?;
-        for At { value: object, place } in file.parse_all().map_err(|problem| vec![problem])? {
-            unpack(Manifest { file: file.name.clone(), place, entry, object }, &mut all);
-        }
-    }
-    let namespace = all.iter().find_map(|manifest| manifest.text("/metadata/namespace"));
+    let entries = std::mem::take(&mut scenario.manifests);
+    let all = read::all(entries, source, folder).map_err(|problem| vec![problem])?;
+    let cluster = Cluster::of(&all);
     let problems: Vec<Problem> = all
         .iter()
         .filter_map(|manifest| {
-            let why = manifest.add_to(scenario, &all, namespace).err()?;
-            let message = format!("{} `{}`: {why}", manifest.kind(), manifest.name());
-            Some(Problem { file: manifest.file.clone(), place: manifest.place, message })
+            let why = manifest.add_to(scenario, &cluster).err()?;
+            let message = match (manifest.kind(), manifest.name()) {
+                ("", _) | (_, "") => why,
+                (kind, name) => format!("{kind} `{name}`: {why}"),
+            };
+            Some(Problem { file: manifest.file.clone(), ..source.problem(manifest.place, message) })
         })
+        .take(PROBLEMS_MAX)
         .collect();
     if problems.is_empty() { Ok(()) } else { Err(problems) }
 }
 
-/// The manifest files that a scenario refers to, even if it is not valid.
-pub(crate) fn files_of(source: &Source) -> Vec<PathBuf> {
-    #[derive(Deserialize)]
-    struct Listing {
-        manifests: Vec<Value>,
-    }
-    let folder = Path::new(&source.name).parent().unwrap_or(Path::new(""));
-    let entries =
-        source.parse::<Listing>().map_or_else(|_| Vec::new(), |listing| listing.manifests);
-    entries.iter().filter_map(|entry| folder.join(entry.as_str()?).canonicalize().ok()).collect()
-}
-
-/// `kubectl get -o yaml` wraps several objects in a List.
-fn unpack(mut manifest: Manifest, all: &mut Vec<Manifest>) {
-    let is_list = manifest.kind().ends_with("List");
-    match manifest.object.get_mut("items").filter(|_| is_list).map(Value::take) {
-        Some(Value::Array(items)) => {
-            all.extend(items.into_iter().map(|object| Manifest {
-                object,
-                file: manifest.file.clone(),
-                ..manifest
-            }));
+impl<'a> Cluster<'a> {
+    fn of(all: &'a [Manifest]) -> Self {
+        let of_kind = |kind: &'static str| all.iter().filter(move |one| one.kind() == kind);
+        let volumes_by = |pointer: &str| -> FxHashMap<&str, &Manifest> {
+            let volumes = of_kind("PersistentVolume").rev();
+            volumes.filter_map(|volume| Some((volume.text(pointer)?, volume))).collect()
+        };
+        let (by_name, by_claim) = (volumes_by("/metadata/name"), volumes_by("/spec/claimRef/name"));
+        let volumes: FxHashMap<_, _> = of_kind("PersistentVolumeClaim")
+            .filter_map(|claim| {
+                let named = claim.text("/spec/volumeName").and_then(|name| by_name.get(name));
+                Some((claim.name(), *named.or(by_claim.get(claim.name()))?))
+            })
+            .collect();
+        let is_default = |class: &&Manifest| {
+            let mark = "/metadata/annotations/storageclass.kubernetes.io~1is-default-class";
+            class.get(mark).is_some_and(|value| value == "true" || value == true)
+        };
+        Self {
+            namespace: all.iter().find_map(|manifest| manifest.text("/metadata/namespace")),
+            default_class: of_kind("StorageClass").find(is_default).map(Manifest::name),
+            bound_volumes: volumes.values().map(|volume| volume.name()).collect(),
+            volumes,
         }
-        _ => all.push(manifest),
     }
 }
 
 impl Manifest {
-    fn add_to(
-        &self,
-        scenario: &mut Scenario,
-        all: &[Manifest],
-        namespace: Option<&str>,
-    ) -> Result<(), String> {
-        if self.text("/metadata/namespace").is_some_and(|own| Some(own) != namespace) {
+    fn add_to(&self, scenario: &mut Scenario, cluster: &Cluster) -> Result<(), String> {
+        if self.text("/metadata/namespace").is_some_and(|own| Some(own) != cluster.namespace) {
             return Err("a second namespace is not modelled: keep the objects of one".to_owned());
         }
         if self.kind().is_empty() || self.name().is_empty() {
@@ -111,10 +120,10 @@ impl Manifest {
         match self.kind() {
             "StorageClass" => scenario.storage_classes.push(self.placed(self.class()?)),
             "PersistentVolumeClaim" => {
-                let claim = self.claim(all, scenario)?;
+                let claim = self.claim(cluster, scenario)?;
                 scenario.claims.push(self.placed(claim));
             }
-            "PersistentVolume" if !all.iter().any(|claim| claim.is_bound_to(self)) => {
+            "PersistentVolume" if !cluster.bound_volumes.contains(self.name()) => {
                 return Err(
                     "no claim is bound to it, and a PV alone is not modelled: add its claim"
                         .to_owned(),
@@ -134,10 +143,13 @@ impl Manifest {
             kind if OWNERS.contains(&kind) => {
                 return Err("this kind is not modelled: give its claims, and its pods under `pods` with `recreateAfter: 0s`".to_owned());
             }
-            _ => {
-                return Err("this kind is not modelled; the kinds are StorageClass, PersistentVolumeClaim, PersistentVolume, \
-                    Pod, ResourceQuota, LimitRange, Secret and CSIDriver"
-                    .to_owned());
+            kind => {
+                return Err(match MODELLED.iter().find(|known| known.eq_ignore_ascii_case(kind)) {
+                    Some(known) => format!("Kubernetes spells this kind `{known}`"),
+                    None => {
+                        format!("this kind is not modelled; the kinds are {}", MODELLED.join(", "))
+                    }
+                });
             }
         }
         Ok(())

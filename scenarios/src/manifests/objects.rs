@@ -5,7 +5,7 @@ use resizelab_sim::api::{ConditionType, VolumeSource};
 use resizelab_sim::csi::AccessMode;
 use serde_json::Value;
 
-use super::Manifest;
+use super::{Cluster, Manifest};
 use crate::{ClaimSpec, ClassSpec, LimitRangeSpec, PodSpec, QuotaSpec, Scenario};
 
 /// The in-tree volume sources that CSI migration covers.
@@ -32,16 +32,10 @@ impl Manifest {
         })
     }
 
-    pub(super) fn is_bound_to(&self, volume: &Manifest) -> bool {
-        let named = self.text("/spec/volumeName") == Some(volume.name())
-            || volume.text("/spec/claimRef/name") == Some(self.name());
-        self.kind() == "PersistentVolumeClaim" && volume.kind() == "PersistentVolume" && named
-    }
-
     /// A claim without a status is taken as bound at the size of its PV, or else of its request.
     pub(super) fn claim(
         &self,
-        all: &[Manifest],
+        cluster: &Cluster,
         scenario: &mut Scenario,
     ) -> Result<ClaimSpec, String> {
         self.refuse_any(&[
@@ -55,12 +49,7 @@ impl Manifest {
         let request: Quantity = self
             .field("/spec/resources/requests/storage")?
             .ok_or("it has no `spec.resources.requests.storage`")?;
-        let is_default = |class: &&Manifest| {
-            class.text("/metadata/annotations/storageclass.kubernetes.io~1is-default-class")
-                == Some("true")
-        };
-        let class =
-            self.text("/spec/storageClassName").or(all.iter().find(is_default).map(Manifest::name));
+        let class = self.text("/spec/storageClassName").or(cluster.default_class);
         let types = self
             .list("/status/conditions")
             .iter()
@@ -75,7 +64,7 @@ impl Manifest {
             conditions: types.filter_map(ConditionType::from_name).collect(),
             ..ClaimSpec::new(self.name(), request)
         };
-        if let Some(volume) = all.iter().find(|volume| self.is_bound_to(volume)) {
+        if let Some(volume) = cluster.volumes.get(self.name()) {
             volume
                 .describe_volume(&mut claim, scenario)
                 .map_err(|why| format!("its PV `{}`: {why}", volume.name()))?;
@@ -136,9 +125,11 @@ impl Manifest {
         if volumes.iter().any(|volume| volume.get("ephemeral").is_some()) {
             return Err("a generic ephemeral volume is not modelled".to_owned());
         }
-        let claims: Vec<&Value> =
-            volumes.iter().filter_map(|volume| volume.get("persistentVolumeClaim")).collect();
-        let reference = match claims[..] {
+        let claims: Vec<String> = (0..volumes.len())
+            .map(|index| format!("/spec/volumes/{index}/persistentVolumeClaim"))
+            .filter(|pointer| self.get(pointer).is_some())
+            .collect();
+        let reference = match &claims[..] {
             [] => return Ok(None),
             [only] => only,
             _ => return Err(
@@ -157,9 +148,12 @@ impl Manifest {
             .any(|owner| owner["controller"] == true && owner["kind"] != "Job");
         Ok(Some(PodSpec {
             node: self.text("/spec/nodeName").map(str::to_owned),
-            read_only: reference["readOnly"].as_bool(),
+            read_only: self.flag(&format!("{reference}/readOnly"))?,
             recreate_after: owned.then_some(resizelab_sim::Duration::ZERO),
-            ..PodSpec::new(self.name(), reference["claimName"].as_str().unwrap_or_default())
+            ..PodSpec::new(
+                self.name(),
+                self.text(&format!("{reference}/claimName")).unwrap_or_default(),
+            )
         }))
     }
 

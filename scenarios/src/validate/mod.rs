@@ -4,15 +4,20 @@
 mod setup;
 mod steps;
 
+use resizelab_sim::Duration;
 use rustc_hash::FxHashMap;
 
-use crate::Scenario;
 use crate::yaml::{Place, Problem, Source, suggest};
+use crate::{Match, Scenario, Step};
 
 /// Claims in one scenario, and likewise pods.
 pub const CLAIMS_MAX: u32 = 2_000_000;
 pub const WORKERS_MAX: u32 = 100_000;
-const PROBLEMS_MAX: usize = 20;
+pub(crate) const PROBLEMS_MAX: usize = 20;
+/// Claims and pods that the steps name, with a group counted by its members each time.
+const NAMED_MAX: u64 = 50_000_000;
+/// The time that the steps may let pass. An API timestamp keeps 32 bits of seconds, or 136 years.
+const ELAPSED_MAX: Duration = Duration::MAX.times(10);
 const NAME_LENGTH_MAX: usize = 253;
 
 /// Splits `fleet-12` into the name of its group and its number.
@@ -35,11 +40,33 @@ impl Scenario {
             known: Known::default(),
         };
         check.setup();
+        let mut elapsed = Duration::ZERO;
         for step in &self.steps {
             check.place = step.place;
             check.step(step);
+            elapsed = elapsed + longest(step);
+            if elapsed > ELAPSED_MAX {
+                check
+                    .refuse("", format!("the steps so far pass the limit of {ELAPSED_MAX} in all"));
+                break;
+            }
+            if check.known.named > NAMED_MAX {
+                let limit = format!("{NAMED_MAX} claims and pods: lower a `count`");
+                check.refuse("", format!("the steps so far act on more than the limit of {limit}"));
+                break;
+            }
         }
         check.problems
+    }
+}
+
+/// The most time that a step lets pass.
+fn longest(step: &Step) -> Duration {
+    match step {
+        Step::Wait(duration) | Step::Settle(duration) => *duration,
+        Step::Eventually(expected) => expected.within.unwrap_or(Match::WITHIN_DEFAULT),
+        Step::Consistently(expected) => expected.duration.unwrap_or_default(),
+        _ => Duration::ZERO,
     }
 }
 
@@ -62,6 +89,8 @@ struct Known<'a> {
     classes: Vec<&'a str>,
     faults: Vec<&'a str>,
     pods_per_claim: FxHashMap<&'a str, u32>,
+    /// Counts towards [`NAMED_MAX`].
+    named: u64,
 }
 
 /// Names with their `count`.
@@ -107,15 +136,22 @@ impl Checker<'_> {
 
     /// Checks a reference to a claim, and gives its `count`.
     fn claim(&mut self, name: &str) -> Option<u32> {
-        self.known.claims.find(name).unwrap_or_else(|| {
+        let count = self.known.claims.find(name).unwrap_or_else(|| {
             self.unknown("claim", name, |k| k.claims.counts.keys().copied().collect())
-        })
+        });
+        self.named(count)
     }
 
     fn pod(&mut self, name: &str) -> Option<u32> {
-        self.known.pods.find(name).unwrap_or_else(|| {
+        let count = self.known.pods.find(name).unwrap_or_else(|| {
             self.unknown("pod", name, |k| k.pods.counts.keys().copied().collect())
-        })
+        });
+        self.named(count)
+    }
+
+    fn named(&mut self, count: Option<u32>) -> Option<u32> {
+        self.known.named += u64::from(count.unwrap_or(1).min(CLAIMS_MAX));
+        count
     }
 
     fn node(&mut self, name: &str) {

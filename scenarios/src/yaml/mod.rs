@@ -1,18 +1,29 @@
 //! Reading YAML as people save it, within limits, with errors that name a place and a way to mend it.
 
+mod explain;
+
+use std::cmp::Ordering;
 use std::fmt;
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+pub use explain::suggest;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::{Error, Location, MessageFormatter, UserMessageFormatter};
+use serde_saphyr::{Location, NonFiniteFloatPolicy};
+
+use crate::At;
 
 pub const FILE_BYTES_MAX: u64 = 4 << 20;
 pub const DEPTH_MAX: usize = 32;
 /// Values in a file, counting those that aliases repeat.
 pub const NODES_MAX: usize = 500_000;
+/// The text of those values.
+pub const TEXT_BYTES_MAX: usize = 16 << 20;
+/// A message may quote a value, which can be as long as the file. Longer lines are not shown.
+const SHOWN_CHARS_MAX: usize = 1000;
 
 /// The text of a file, and the name to show for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,6 +45,13 @@ pub struct Problem {
     pub file: String,
     pub place: Place,
     pub message: String,
+}
+
+impl Place {
+    /// How many characters of its line come before it.
+    fn offset(self) -> usize {
+        (self.column as usize).saturating_sub(1)
+    }
 }
 
 impl From<Location> for Place {
@@ -62,9 +80,7 @@ impl Problem {
 
 impl Source {
     pub fn read(path: &Path) -> Result<Self, Problem> {
-        let file = std::fs::File::open(path)
-            .map_err(|cause| Problem::of(path, format!("cannot be read: {cause}")))?;
-        Self::from_reader(path.display().to_string(), file)
+        Self::from_reader(path.display().to_string(), open(path)?)
     }
 
     pub fn from_reader(name: String, reader: impl Read) -> Result<Self, Problem> {
@@ -80,14 +96,18 @@ impl Source {
                 "is not UTF-8 text: save it as UTF-8".to_owned()
             }
             Err(cause) => format!("cannot be read: {cause}"),
-            Ok(_) => return Ok(source),
+            Ok(_) => {
+                // As in YAML itself, so that the parser and we count the same lines.
+                source.text = source.text.replace("\r\n", "\n").replace('\r', "\n");
+                return Ok(source);
+            }
         };
         Err(source.problem(Place::default(), message))
     }
 
     /// The one document of the file. Empty ones, as a stray `---` makes, do not count.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {
-        let mut documents = self.parse_all::<crate::At<T>>()?.into_iter();
+        let mut documents = self.parse_all::<At<T>>()?.into_iter();
         match (documents.next(), documents.next()) {
             (Some(only), None) => Ok(only.value),
             (None, _) => {
@@ -99,20 +119,59 @@ impl Source {
     }
 
     pub fn parse_all<T: DeserializeOwned>(&self) -> Result<Vec<T>, Problem> {
+        if let Some(problem) = self.odd_space_in_structure() {
+            return Err(problem);
+        }
         let options = serde_saphyr::options! {
             with_snippet: false,
-            budget: serde_saphyr::budget! { max_depth: DEPTH_MAX, max_nodes: NODES_MAX, enforce_alias_anchor_ratio: false },
+            // A hash such as 12e4567 is text, though it looks like a number beyond any float.
+            non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+            // The library's other limits are raised, so that only those that we state are met.
+            budget: serde_saphyr::budget! {
+                max_depth: DEPTH_MAX,
+                max_nodes: NODES_MAX,
+                max_total_scalar_bytes: TEXT_BYTES_MAX,
+                max_events: 4 * NODES_MAX,
+                max_documents: NODES_MAX,
+                max_aliases: NODES_MAX,
+                max_anchors: NODES_MAX,
+                max_merge_keys: NODES_MAX,
+                enforce_alias_anchor_ratio: false,
+            },
         };
-        serde_saphyr::from_str_multiple_with_options(&self.text, options).map_err(|error| {
-            self.problem(
-                error.location().map(Place::from).unwrap_or_default(),
-                explain(error.original_error()),
-            )
-        })
+        serde_saphyr::from_str_multiple_with_options(&self.text, options)
+            .map_err(|error| self.explain(&error))
+    }
+
+    /// The problem of a file whose `version` is not `known`, whatever its other keys are. `what` is
+    /// the kind of file.
+    pub fn other_version(&self, what: &str, known: u32) -> Option<Problem> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<At<String>>,
+        }
+        let mut documents = self.parse_all::<Versioned>().ok()?.into_iter();
+        let At { value: version, place } = documents.next()?.version?;
+        let number: f64 = version.trim_start_matches('v').parse().ok()?;
+        let advice = match number.partial_cmp(&known.into())? {
+            Ordering::Equal => return None,
+            Ordering::Greater => "it needs a newer resizelab".to_owned(),
+            Ordering::Less => format!("write `version: {known}`"),
+        };
+        let message = format!(
+            "is a {what} of version {version}, and this release reads version {known}: {advice}"
+        );
+        Some(self.problem(place, message))
     }
 
     pub fn problem(&self, place: Place, message: impl Into<String>) -> Problem {
-        Problem { file: self.name.clone(), place, message: message.into() }
+        let mut message = message.into();
+        let head = message.char_indices().nth(SHOWN_CHARS_MAX / 2).map(|(at, _)| at);
+        let tail = message.char_indices().nth_back(SHOWN_CHARS_MAX / 2).map(|(at, _)| at);
+        if let Some((head, tail)) = head.zip(tail).filter(|(head, tail)| head < tail) {
+            message.replace_range(head..tail, "…");
+        }
+        Problem { file: self.name.clone(), place, message }
     }
 
     pub fn line(&self, number: u32) -> Option<&str> {
@@ -132,8 +191,7 @@ impl Source {
                 !joins(code[..*at].chars().next_back())
                     && !joins(code[at + word.len()..].chars().next())
             };
-            let start =
-                if line == from.line { (from.column as usize).saturating_sub(1) } else { 0 };
+            let start = if line == from.line { from.offset() } else { 0 };
             let found =
                 code.match_indices(word).map(|(at, _)| at).filter(|at| *at >= start).find(alone);
             if let Some(at) = found.filter(|_| !word.is_empty()) {
@@ -151,11 +209,12 @@ impl Source {
     /// The line of a problem in this file, with a mark under the place.
     pub fn snippet(&self, problem: &Problem) -> Vec<String> {
         let shown = problem.file == self.name && self.may_be_quoted();
-        let Some(line) = self.line(problem.place.line).filter(|_| shown) else { return Vec::new() };
-        let start = line
-            .char_indices()
-            .nth((problem.place.column as usize).saturating_sub(1))
-            .map_or(line.len(), |(at, _)| at);
+        let line = self.line(problem.place.line);
+        let Some(line) = line.filter(|line| shown && line.len() <= SHOWN_CHARS_MAX) else {
+            return Vec::new();
+        };
+        let start =
+            line.char_indices().nth(problem.place.offset()).map_or(line.len(), |(at, _)| at);
         let length = line[start..].find([' ', ',', ':', '}', ']']).unwrap_or(line.len() - start);
         let snippet = Snippet::source(line)
             .line_start(problem.place.line as usize)
@@ -165,40 +224,14 @@ impl Source {
     }
 }
 
-fn explain(error: &Error) -> String {
-    match error {
-        Error::SerdeUnknownField { field, expected, .. } => {
-            format!("unknown key `{field}`; {}", suggest(field, expected))
-        }
-        Error::SerdeUnknownVariant { variant, expected, .. } => {
-            format!("unknown word `{variant}`; {}", suggest(variant, expected))
-        }
-        Error::SerdeMissingField { field, .. } => format!("the key `{field}` is missing: add it"),
-        Error::NullIntoString { .. } => "a value is missing here".to_owned(),
-        Error::ExpectedMappingEndAfterEnumVariantValue { .. } => {
-            "a step has one key: indent this under it, or begin a new step with `-`".to_owned()
-        }
-        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
-            format!("is nested deeper than the limit of {DEPTH_MAX}")
-        }
-        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
-            format!("is past the limit of {NODES_MAX} values, counting those that aliases repeat")
-        }
-        _ => UserMessageFormatter.format_message(error).into_owned(),
+/// Opens a file that a user named. A shell's `<(...)` and `/dev/stdin` are pipes that have a
+/// writer. A named pipe may never get one, and opening it would wait for ever.
+pub fn open(path: &Path) -> Result<File, Problem> {
+    #[cfg(unix)]
+    if !(path.starts_with("/dev") || path.starts_with("/proc"))
+        && path.metadata().is_ok_and(|it| std::os::unix::fs::FileTypeExt::is_fifo(&it.file_type()))
+    {
+        return Err(Problem::of(path, "is a named pipe: give a file, or pipe into /dev/stdin"));
     }
-}
-
-/// "did you mean" the nearest of `known`, or else all of them.
-pub fn suggest(word: &str, known: &[impl AsRef<str>]) -> String {
-    const LISTED_MAX: usize = 40;
-    let word: String = word.to_lowercase().chars().take(64).collect();
-    let names = || known.iter().map(AsRef::as_ref);
-    let scored = names().map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
-    match scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(score, _)| *score > 0.84) {
-        Some((_, name)) => format!("did you mean `{name}`?"),
-        None if known.is_empty() => "there are none".to_owned(),
-        None => {
-            format!("the choices are {}", names().take(LISTED_MAX).collect::<Vec<_>>().join(", "))
-        }
-    }
+    File::open(path).map_err(|cause| Problem::of(path, format!("cannot be read: {cause}")))
 }
