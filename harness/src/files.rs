@@ -1,42 +1,75 @@
 //! Writing files whole or not at all, to places that were checked before the work began.
 
-use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use crate::Error;
 
 pub(crate) fn check_writable(path: &Path) -> Result<(), Error> {
-    draft_beside(path).map(drop).map_err(|cause| Error::bad_input(cannot_write(path, cause)))
+    draft_for(path).map(drop).map_err(|cause| Error::bad_input(cannot_write(path, cause)))
 }
 
 /// Makes the folder if it is not there.
 pub(crate) fn prepare_folder(folder: &Path) -> Result<(), Error> {
-    let prepared =
-        std::fs::create_dir_all(folder).and_then(|()| draft_beside(&folder.join("file")));
+    let prepared = match fs::create_dir_all(folder) {
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
+            Err(ErrorKind::NotADirectory.into())
+        }
+        made => made.and_then(|()| draft_in(folder)),
+    };
     prepared.map(drop).map_err(|cause| Error::bad_input(cannot_write(folder, cause)))
 }
 
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
     let write = || {
-        let mut draft = draft_beside(path)?;
+        let (mut draft, target) = draft_for(path)?;
         draft.write_all(text.as_bytes())?;
-        draft.persist(path).map(drop).map_err(|failure| failure.error)
+        draft.persist(target).map(drop).map_err(|failure| failure.error)
     };
     write().map_err(|cause| Error::could_not_run(cannot_write(path, cause)))
 }
 
-fn draft_beside(path: &Path) -> std::io::Result<NamedTempFile> {
-    if path.is_dir() {
-        return Err(ErrorKind::IsADirectory.into());
-    }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    // Made like any other file, so that the umask decides who may read it.
-    let create = |draft: &Path| std::fs::File::create_new(draft);
-    tempfile::Builder::new().prefix(".resizelab-").make_in(folder.unwrap_or(Path::new(".")), create)
+/// An empty draft, and the file that it is to replace. A rename heeds neither a link, nor the
+/// permissions or the type of the old file, so those are looked at here.
+fn draft_for(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+    let (target, permissions) = match path.metadata() {
+        _ if path.to_string_lossy().ends_with(std::path::is_separator) || path.is_dir() => {
+            return Err(ErrorKind::IsADirectory.into());
+        }
+        Ok(old) if !old.is_file() => return Err(io::Error::other("it is not a regular file")),
+        Ok(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+        Ok(old) => {
+            File::options().write(true).open(path)?;
+            (path.canonicalize()?, Some(old.permissions()))
+        }
+        Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(cause),
+        Err(_) => match path.read_link() {
+            Ok(target) => return draft_for(&path.with_file_name(target)),
+            Err(_) => (path.to_owned(), None),
+        },
+    };
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let draft = draft_in(folder.unwrap_or(Path::new(".")))?;
+    // Some filesystems have no permissions to set, which is no reason to lose a report.
+    let _ = permissions.map(|old| draft.as_file().set_permissions(old));
+    Ok((draft, target))
 }
 
-fn cannot_write(path: &Path, cause: std::io::Error) -> String {
-    format!("cannot write {}: {}", path.display(), cause.kind())
+fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
+    // Made like any other file, so that the umask decides who may read it.
+    tempfile::Builder::new().prefix(".resizelab-").make_in(folder, |draft| File::create_new(draft))
+}
+
+/// The error's own text may name the draft, which the user has never heard of.
+fn cannot_write(path: &Path, cause: io::Error) -> String {
+    let why = match cause.kind() {
+        ErrorKind::NotFound => "its folder does not exist".to_owned(),
+        ErrorKind::Other => cause.to_string(),
+        _ if cause.raw_os_error().is_some() => cause.to_string(),
+        kind => kind.to_string(),
+    };
+    format!("cannot write {}: {why}", path.display())
 }

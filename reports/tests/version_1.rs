@@ -1,18 +1,41 @@
 //! Reports that the first release wrote, which every later one must open. Never make them again.
+//!
+//! The `-keys` files are put together from several runs, with made-up values where no run gave the
+//! key or the word. For a key that is added later, add a file.
 
-use resizelab_reports::render::{Format, read_saved, render};
+use std::collections::BTreeMap;
+
+use resizelab_reports::Report;
+use resizelab_reports::render::{Comparison, Format, read_saved, render};
 use serde_json::Value;
 
-const FIXTURES: [(&str, &str); 2] = [
+/// Each with a text that every rendering of it shows.
+const FIXTURES: [(&str, &str); 8] = [
     (include_str!("fixtures/conform-v1.json"), "CTL-9"),
-    (include_str!("fixtures/run-v1.json"), "did not come true"),
+    (include_str!("fixtures/conform-keys-v1.json"), "interrupted"),
+    (include_str!("fixtures/explore-v1.json"), "converges"),
+    (include_str!("fixtures/explore-keys-v1.json"), "converges"),
+    (include_str!("fixtures/load-v1.json"), "workers"),
+    (include_str!("fixtures/load-keys-v1.json"), "1 claim did not complete"),
+    (RUN, "did not come true"),
+    (include_str!("fixtures/run-keys-v1.json"), "the driver does not answer"),
 ];
+const RUN: &str = include_str!("fixtures/run-v1.json");
+const COMPARISON: &str = include_str!("fixtures/comparison-v1.json");
+
+fn open(saved: &str, format: Format) -> Report {
+    read_saved(saved.as_bytes(), format, "").unwrap().remove(0).1
+}
+
+fn json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
 
 /// Keys may have been added since, and none removed or changed.
 fn assert_kept(old: &Value, new: &Value, at: &str) {
     match old {
         Value::Object(keys) => {
-            keys.iter().for_each(|(key, value)| assert_kept(value, &new[key], key))
+            keys.iter().for_each(|(key, value)| assert_kept(value, new.get(key).expect(key), key))
         }
         Value::Array(items) => {
             items.iter().enumerate().for_each(|(index, item)| assert_kept(item, &new[index], at))
@@ -24,14 +47,71 @@ fn assert_kept(old: &Value, new: &Value, at: &str) {
 #[test]
 fn version_1_reports_open_and_keep_every_key() {
     for (saved, finding) in FIXTURES {
-        let report = read_saved(saved.as_bytes(), "").unwrap().remove(0).1;
+        let report = open(saved, Format::Json);
         for format in
             [Format::Terminal, Format::Html, Format::Markdown, Format::Junit, Format::Yaml]
         {
-            assert!(render(&report, format).contains(finding), "{format:?}");
+            assert!(render(&report, format).contains(finding), "{finding} in {format:?}");
         }
-        let [old, new] =
-            [saved, &render(&report, Format::Json)].map(|json| serde_json::from_str(json).unwrap());
-        assert_kept(&old, &new, "the report");
+        assert_kept(&json(saved), &json(&render(&report, Format::Json)), "the report");
+        assert_eq!(open(&render(&report, Format::Yaml), Format::Yaml), report);
     }
+}
+
+#[test]
+fn a_version_1_comparison_opens_and_keeps_every_key() {
+    let columns = read_saved(COMPARISON.as_bytes(), Format::Json, "").unwrap();
+    let again = Comparison::new(columns).unwrap().render(Format::Json);
+    assert_kept(&json(COMPARISON), &json(&again), "the comparison");
+}
+
+/// `Debug` shows the fields that JSON leaves out when they are empty.
+#[test]
+fn the_fixtures_give_every_field_a_value() {
+    let shown = format!("{:#?}", FIXTURES.map(|(saved, _)| open(saved, Format::Json)));
+    let (mut types, mut given) = (Vec::new(), BTreeMap::<_, bool>::new());
+    for line in shown.lines().map(str::trim) {
+        if let Some((field, value)) = line.split_once(": ").filter(|_| !line.starts_with('"')) {
+            *given.entry((*types.last().unwrap(), field)).or_default() |=
+                !["None,", "[],", "{},", "\"\","].contains(&value);
+        }
+        if line.ends_with('{') {
+            types.push(line.rsplit(' ').nth(1).unwrap_or_default());
+        } else if line == "}," {
+            types.pop();
+        }
+    }
+    assert!(given[&("Check", "accepted")]);
+    given.retain(|_, given| !*given);
+    assert!(given.is_empty(), "no fixture has {:?}", given.keys());
+}
+
+#[test]
+fn a_report_that_cannot_be_read_is_refused_with_the_cause() {
+    let newer = r#"{"kind": {"new": 1}, "command": [], "formatVersion": 2}"#;
+    let crowded = format!(r#"{{"formatVersion": 1, "scenarios": [{}"#, "{},".repeat(1_000_001));
+    let cases = [
+        (
+            newer.to_owned(),
+            "formatVersion 2, and this resizelab reads up to 1: use a newer release",
+        ),
+        (RUN.replace(r#""kind": "run""#, r#""kind": "soak""#), "unknown kind `soak`"),
+        (RUN.replace(r#""formatVersion": 1"#, r#""formatVersion": 0"#), "no formatVersion 0"),
+        (RUN.replace(r#""formatVersion": 1"#, r#""formatVersion": "1""#), "a number at line 2 "),
+        (RUN.replace(r#""seeds": 1"#, r#""seeds": null"#), "expected a count at line 13 "),
+        (COMPARISON.replace(r#""before","#, ""), "with a label each"),
+        (RUN[..500].to_owned(), "EOF while parsing"),
+        ("\n".to_owned(), "is empty"),
+        (crowded, "past the limit"),
+    ];
+    for (saved, cause) in cases {
+        let message = read_saved(saved.as_bytes(), Format::Json, "").unwrap_err().to_string();
+        assert!(message.contains(cause), "{cause}: {message}");
+    }
+}
+
+#[test]
+fn brackets_in_text_are_not_nesting() {
+    let saved = RUN.replace("did not come true", &format!(r#"\"{}\\"#, "[".repeat(100)));
+    assert!(render(&open(&saved, Format::Json), Format::Terminal).contains("[[[["));
 }

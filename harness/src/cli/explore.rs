@@ -97,14 +97,15 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     let report = search.run(&|more| progress.inc(more));
     progress.finish_and_clear();
     let mut report = report?;
-    args.out.map(|folder| write_findings(&mut report, &folder)).transpose()?;
-    if let Some(folder) = args.keep_cases {
+    // The report has the findings too, so it is written even if these cannot be.
+    let findings = args.out.map_or(Ok(()), |folder| write_findings(&mut report, &folder));
+    let cases = args.keep_cases.map_or(Ok(()), |folder| {
         generated_cases(&search).try_for_each(|(number, case)| {
             files::write(&folder.join(format!("case-{number}.yaml")), &case.to_yaml())
-        })?;
-    }
+        })
+    });
     let exit = Exit::from(report.result);
-    output.write(Body::Explore(report)).map(|()| exit)
+    output.write(Body::Explore(report)).and(findings).and(cases).map(|()| exit)
 }
 
 impl From<SearchResult> for Exit {

@@ -1,12 +1,15 @@
 //! Where reports and progress go.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use resizelab_reports::render::{Format, render};
 use resizelab_reports::{Body, Report};
+use resizelab_scenarios::yaml::Source;
+use serde::de::IgnoredAny;
 
 use crate::{Error, files};
 
@@ -44,16 +47,56 @@ impl OutputArgs {
                 ))
             })?;
             files::check_writable(&path)?;
+            if format == Format::Yaml && is_other_yaml(&path) {
+                let why = "is not a report, and would be lost: choose another name, or remove it";
+                return Err(Error::bad_input(format!("{}: {why}", path.display())));
+            }
             Ok((path, format))
         };
         let files = self.reports.iter().cloned().map(check).collect::<Result<_, Error>>()?;
+        #[cfg(all(unix, feature = "grpc"))]
+        check_reader()?;
         let standard =
             if self.format == StandardOutput::Json { Format::Json } else { Format::Terminal };
         Ok(Output { standard, files })
     }
 }
 
+/// `--report a.yaml` is one slip away from replacing a scenario or a config.
+fn is_other_yaml(path: &Path) -> bool {
+    let keys = Source::read(path).and_then(|old| old.parse_all::<BTreeMap<String, IgnoredAny>>());
+    keys.is_ok_and(|all| all.iter().any(|keys| !keys.contains_key("formatVersion")))
+}
+
+/// Fails if standard output is a pipe that nobody reads. Only polling tells that without writing,
+/// and the standard library cannot poll.
+#[cfg(all(unix, feature = "grpc"))]
+fn check_reader() -> Result<(), Error> {
+    use std::os::fd::AsFd;
+    let is_closed = async {
+        let out = std::io::stdout().as_fd().try_clone_to_owned().ok()?;
+        // The checked form would make the pipe non-blocking for everyone who shares it.
+        let out = tokio::net::unix::pipe::Sender::from_owned_fd_unchecked(out).ok()?;
+        let ready = out.ready(tokio::io::Interest::WRITABLE);
+        // A pipe that is only full is not ready.
+        let patience = std::time::Duration::from_millis(50);
+        let ready = tokio::time::timeout(patience, ready).await.ok()?.ok()?;
+        Some(ready.is_write_closed())
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match runtime.ok().and_then(|runtime| runtime.block_on(is_closed)) {
+        Some(true) => Err(cannot_print(std::io::ErrorKind::BrokenPipe.into())),
+        _ => Ok(()),
+    }
+}
+
 impl Output {
+    /// Whether a report is to be written over this file.
+    pub(super) fn replaces(&self, file: &Path) -> bool {
+        let mut old = self.files.iter().filter_map(|(path, _)| path.canonicalize().ok());
+        file.canonicalize().is_ok_and(|file| old.any(|path| path == file))
+    }
+
     /// Whether anything beyond the terminal's summary is written.
     pub(super) fn has_files(&self) -> bool {
         !self.files.is_empty()
@@ -68,11 +111,13 @@ impl Output {
         self.write_with(|format| render(report, format))
     }
 
-    /// Writes what `render` makes for each destination. A file is replaced whole or not at all.
+    /// Writes what `render` makes for each destination. A file is replaced whole or not at all,
+    /// and one that fails does not keep the others from being written.
     pub(super) fn write_with(&self, render: impl Fn(Format) -> String) -> Result<(), Error> {
-        let written =
-            self.files.iter().try_for_each(|(path, format)| files::write(path, &render(*format)));
-        print(&render(self.standard)).and(written)
+        let written: Vec<_> =
+            self.files.iter().map(|(path, format)| files::write(path, &render(*format))).collect();
+        let printed = print(&render(self.standard));
+        written.into_iter().chain([printed]).collect()
     }
 }
 
@@ -84,9 +129,11 @@ pub(super) fn report(body: Body) -> Report {
 /// Writes to standard output, with colour only where it is wanted.
 pub(super) fn print(text: &str) -> Result<(), Error> {
     let mut out = anstream::stdout().lock();
-    let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
-    written
-        .map_err(|cause| Error::could_not_run(format!("cannot write to standard output: {cause}")))
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(cannot_print)
+}
+
+fn cannot_print(cause: std::io::Error) -> Error {
+    Error::could_not_run(format!("cannot write to standard output: {cause}"))
 }
 
 /// Writes a line to standard error, which nobody may be reading.

@@ -4,16 +4,20 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use resizelab_reports::explore::{ExploreReport, SearchResult};
-use resizelab_reports::render::{Comparison, SAVED_BYTES_MAX, read_saved};
+use resizelab_reports::render::{Comparison, Format, SAVED_BYTES_MAX, read_saved};
 use resizelab_reports::{Body, Report};
+use resizelab_scenarios::yaml::{self, Problem, Source};
+use serde::de::IgnoredAny;
 
 use super::Exit;
 use super::output::OutputArgs;
 use crate::Error;
 
+const COLUMNS_MAX: usize = 100;
+
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Reports that `--report FILE.json` or `--format json` wrote. Several make a comparison table
+    /// Reports that `--report` (.json or .yaml) or `--format json` wrote. Several make a comparison table
     #[arg(value_name = "JSON", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -26,8 +30,11 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     let output = args.output.open()?;
     let mut columns = Vec::new();
     for path in &args.files {
-        let reports = read(path, &label(path, &args.files));
-        columns.extend(reports.map_err(|e| Error::bad_input(format!("{}: {e}", path.display())))?);
+        if output.replaces(path) {
+            let why = "is one of the reports to read, and would be lost: write to another name";
+            return Err(Error::bad_input(Problem::of(path, why)));
+        }
+        columns.extend(read(path, &label(path, &args.files)).map_err(Error::bad_input)?);
     }
     if let [(_, report)] = &columns[..] {
         output.write_report(report)?;
@@ -39,6 +46,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
             SearchResult::Partial => Exit::CouldNotRun,
         };
         return output.write(Body::Explore(merged)).map(|()| exit);
+    } else if columns.len() > COLUMNS_MAX {
+        return Err(Error::bad_input(format!("at most {COLUMNS_MAX} reports can be compared")));
     } else {
         let comparison = Comparison::new(columns).ok_or_else(|| {
             Error::bad_input("these reports are from different commands, and cannot be compared")
@@ -55,13 +64,18 @@ fn shard(report: &Report) -> Option<ExploreReport> {
     }
 }
 
-fn read(path: &Path, label: &str) -> Result<Vec<(String, Report)>, Box<dyn std::error::Error>> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(SAVED_BYTES_MAX + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > SAVED_BYTES_MAX {
-        return Err(format!("it is larger than {} MiB", SAVED_BYTES_MAX >> 20).into());
+fn read(path: &Path, label: &str) -> Result<Vec<(String, Report)>, Problem> {
+    let (format, mut bytes) = (Format::of_path(path).unwrap_or(Format::Json), Vec::new());
+    if format == Format::Yaml {
+        let source = Source::read(path)?;
+        // This holds it to the limits of every YAML file.
+        source.parse::<IgnoredAny>()?;
+        bytes = source.text.into_bytes();
+    } else {
+        let read = yaml::open(path)?.take(SAVED_BYTES_MAX + 1).read_to_end(&mut bytes);
+        read.map_err(|cause| Problem::of(path, format!("cannot be read: {cause}")))?;
     }
-    Ok(read_saved(&bytes, label)?)
+    read_saved(&bytes, format, label).map_err(|why| Problem::of(path, why.to_string()))
 }
 
 /// The file's name, or its path where another file has that name too.

@@ -8,7 +8,7 @@ use resizelab_reports::run::{Entry, EntryKind};
 use resizelab_reports::terminal::Terminal;
 
 use super::{Exit, output};
-use crate::{Cluster, Error, Scenario, interrupt, quoted};
+use crate::{Cluster, Error, Scenario, files, interrupt, quoted};
 
 /// Lines that wait for a slow reader. The cluster never does, so later ones are only counted.
 const LINES_WAITING_MAX: usize = 10_000;
@@ -35,10 +35,12 @@ pub(super) struct Args {
 
 pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     let mut builder =
-        Cluster::builder().dir(args.dir).port(args.port.unwrap_or(0)).speed_up(args.speed_up);
+        Cluster::builder().dir(&args.dir).port(args.port.unwrap_or(0)).speed_up(args.speed_up);
     if let Some(path) = args.scenario {
         builder = builder.scenario(&Scenario::from_file(path)?);
     }
+    files::prepare_folder(&args.dir)?;
+    files::check_writable(&args.dir.join("kubeconfig"))?;
     interrupt::catch();
     let cluster = builder.resizer(!args.no_resizer).start_showing(printer())?;
     output::note(format_args!(

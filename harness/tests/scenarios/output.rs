@@ -1,5 +1,6 @@
 //! Verdicts, timelines and explanations.
 
+use crate::inputs::shell;
 use crate::{ONLINE, folder, resizelab};
 
 #[test]
@@ -123,11 +124,86 @@ fn text_from_a_scenario_stays_text() {
     );
 }
 
+/// Each would run for hours, or fail in another way, if it began its work.
+fn long_commands() -> Vec<&'static str> {
+    let mut commands = vec![
+        "run --seeds 100000000",
+        "explore --for 10h",
+        "load --claims 2000000 --workers 1,2,3,4,5,6,7,8 --qps 1,2,3,4,5,6,7,8",
+        "report absent.json",
+    ];
+    commands.extend(cfg!(feature = "grpc").then_some("conform --endpoint absent.sock"));
+    commands
+}
+
 #[test]
 fn a_report_that_cannot_be_written_stops_the_command_before_its_work() {
-    let ran = resizelab(folder(&[]), "explore --for 1h --report missing/r.json")
-        .ends(2, &["cannot write missing/r.json"]);
-    assert!(!ran.text.contains("searched"));
+    let folder = folder(&[("a.yaml", ONLINE), ("kept.json", "old"), ("old.md", "old")]);
+    let make = "chmod a-w kept.json; mkdir d.json; mkfifo pipe.json; ln -s loop.json loop.json";
+    shell(folder.path(), make).ends(0, &[]);
+    let listing = || shell(folder.path(), "ls -AF; cat a.yaml kept.json old.md").text;
+    let (before, long_name) = (listing(), format!("{}.json", "x".repeat(300)));
+    for (path, cause) in [
+        ("missing/r.json", "cannot write missing/r.json: its folder does not exist"),
+        ("a.yaml/r.json", "Not a directory"),
+        ("d.json", "is a directory"),
+        ("new.json/", "is a directory"),
+        ("kept.json", "it is read-only"),
+        ("pipe.json", "not a regular file"),
+        ("loop.json", "symbolic links"),
+        (&long_name, "too long"),
+        ("a.yaml", "is not a report, and would be lost"),
+    ] {
+        for command in long_commands() {
+            resizelab(&folder, &format!("{command} --report old.md --report {path}"))
+                .ends(2, &[cause]);
+        }
+    }
+    let mut with_folders = vec!["explore --for 10h --out", "explore --cases 99999 --keep-cases"];
+    with_folders.extend(cfg!(feature = "http").then_some("serve --dir"));
+    for command in with_folders {
+        resizelab(&folder, &format!("{command} a.yaml")).ends(2, &["a.yaml: not a directory"]);
+    }
+    assert_eq!(listing(), before);
+}
+
+#[test]
+fn a_closed_pipe_is_an_error_before_the_work() {
+    let mut commands = vec!["schema", "profiles", "completions bash"];
+    commands.extend(long_commands().into_iter().filter(|_| cfg!(feature = "grpc")));
+    for arguments in commands {
+        // Another test's child may hold the reading end of a pipe for a moment, but not a shutdown.
+        let (ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
+        ours.shutdown(std::net::Shutdown::Both).unwrap();
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_resizelab"));
+        command.args(arguments.split(' ')).stdout(std::os::fd::OwnedFd::from(theirs));
+        let output = command.output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap().to_lowercase();
+        assert_eq!(output.status.code(), Some(3), "{arguments}: {said}");
+        assert!(said.contains("cannot write to standard output: broken pipe"), "{said}");
+    }
+}
+
+#[test]
+fn a_write_that_fails_keeps_the_earlier_report_and_the_other_reports_are_written() {
+    let folder = folder(&[("a.yaml", ONLINE), ("r.html", "old")]);
+    let full = "trap '' XFSZ; ulimit -f 8; \"$0\" run a.yaml --report r.html --report r.xml";
+    shell(folder.path(), full).ends(3, &["cannot write r.html", "1 passed"]);
+    assert_eq!(shell(folder.path(), "ls -A; cat r.html").text, "a.yaml\nr.html\nr.xml\nold");
+}
+
+#[test]
+fn a_report_goes_through_a_link_keeps_its_permissions_and_spares_its_input() {
+    let folder = folder(&[("a.yaml", ONLINE), ("real.json", "old")]);
+    shell(folder.path(), "chmod 600 real.json; ln -s real.json r.json; ln -s new.yaml r.yaml");
+    for _ in 0..2 {
+        resizelab(&folder, "run a.yaml --report r.json --report r.yaml").ends(0, &[]);
+    }
+    shell(folder.path(), "test -L r.json -a -L r.yaml && ls -l real.json").ends(0, &["-rw-------"]);
+    let shown =
+        |file| resizelab(&folder, &format!("report {file} --format json")).ends(0, &[]).text;
+    assert_eq!(shown("real.json"), shown("new.yaml"));
+    resizelab(&folder, "report real.json new.yaml --report r.json").ends(2, &["would be lost"]);
 }
 
 #[test]
