@@ -63,6 +63,8 @@ const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 /// From 10^-9 upwards, a factor of 1000 apart.
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const TEXT_LENGTH_MAX: usize = 256;
+/// Leaves room for a sign, two zeros and an exponent.
+const DIGITS_MAX: usize = TEXT_LENGTH_MAX - 16;
 
 impl Quantity {
     /// Reads a quantity. Values beyond 64 bits saturate.
@@ -264,6 +266,10 @@ impl Number {
         if format == Format::Binary && number.thousandths() > i128::from(i64::MAX) * 1000 {
             let digits = i64::MAX.to_string().bytes().map(|d| d - b'0').collect();
             number = Self::new(number.negative, digits, 0, format);
+        }
+        // Its canonical form must be readable again, or the object could never be patched.
+        if number.digits.len() > DIGITS_MAX || number.exponent > i32::MAX.into() {
+            return Err(QuantityError::Format);
         }
         Ok((number, keeps_spelling))
     }

@@ -24,6 +24,15 @@ fn quantities_are_read_as_the_api_server_reads_them() {
 }
 
 #[test]
+fn no_quantity_is_stored_in_a_form_that_cannot_be_read() {
+    let long = (230..256).map(|digits| format!("-{}e5", "9".repeat(digits)));
+    let texts = long.chain((0..5).map(|zeros| format!("1{}e2147483647", "0".repeat(zeros))));
+    let stored: Vec<String> = texts.filter_map(|text| Quantity::stored_text(&text).ok()).collect();
+    assert!(stored.len() > 10);
+    stored.iter().for_each(|text| assert_eq!(Quantity::stored_text(text).as_ref(), Ok(text)));
+}
+
+#[test]
 fn a_mistyped_size_gets_the_right_spelling() {
     for (typed, advice) in [
         ("10GB", "`10Gi` (powers of 1024) or `10G`"),
