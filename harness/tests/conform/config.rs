@@ -28,7 +28,7 @@ fn a_version_1_config_has_its_effect() {
     );
     let parameters =
         json!({"encrypted": "true", "pool": "tests", "replicas": "3", "tier": "fast", "zone": "a"});
-    assert_eq!(ran.json()["configuration"]["parameters"], parameters);
+    assert_eq!(ran.json()["config"]["parameters"], parameters);
     assert!(ran.check("CTL-1")["message"].as_str().unwrap().contains("from 2Gi to 2560Mi"));
     assert_eq!(ran.with("warn"), ["CTL-9"]);
     assert!(ran.check("CTL-9")["accepted"].as_str().unwrap().starts_with("The backend"));
@@ -67,7 +67,7 @@ fn a_config_can_come_through_a_pipe() {
         lab.command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(b"step: 3Gi").unwrap();
     let ran = Ran::from(child.wait_with_output().unwrap());
-    assert_eq!(ran.json()["configuration"]["step"], "3Gi");
+    assert_eq!(ran.json()["config"]["step"], "3Gi");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn an_e2e_manifest_is_a_config_by_itself() {
         Lab::with_driver("{mode: none, refuseAttached: FAILED_PRECONDITION}", "{}");
     copy_fixtures(&lab);
     let ran = lab.conform(&lab.read("test-driver.yaml"), "");
-    let shown = &ran.json()["configuration"];
+    let shown = &ran.json()["config"];
     assert_eq!((&shown["startSize"], &shown["mode"]), (&json!("5Gi"), &json!("offline")));
     assert_eq!(
         (&shown["fsTypes"], &shown["parameters"]),
