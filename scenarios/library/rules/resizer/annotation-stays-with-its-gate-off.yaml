@@ -1,0 +1,8 @@
+# Follows the resizer's `syncPVC`.
+name: With AnnotateFsResize off, an old annotation stays on the PV
+symptom: It finishes
+resizer: {annotateFsResize: false}
+claims:
+  - {name: data, size: 2Gi, preResizeCapacity: 1Gi}
+steps:
+  - consistently: {preResizeCapacity: 1Gi, for: 15m}
