@@ -43,7 +43,7 @@
 - name: reports-unrounded-size
   summary: Rounds up, and replies with the size that was asked for
   rule: CTL-4
-  driver: {roundUpTo: 1Gi, reports: requestedFirst}
+  driver: {roundUpTo: 1Gi, replyCapacity: requestedFirst}
 
 - name: controller-does-nothing
   summary: Replies with the new size and leaves the volume as it was
@@ -206,7 +206,7 @@
 - name: echoes-smaller-request
   summary: Answers a smaller request with the size that was asked for
   rule: K-2
-  driver: {reports: rounded}
+  driver: {replyCapacity: rounded}
 
 - name: shrinks
   summary: Shrinks the volume when asked for less

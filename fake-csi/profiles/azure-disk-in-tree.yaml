@@ -7,6 +7,6 @@ driver:
   refuseAttached: UNKNOWN
   checksSizeFirst: true
   roundUpTo: 1Gi
-  reports: rounded
+  replyCapacity: rounded
   maxSize: 32Ti
   tooLargeCode: UNKNOWN

@@ -6,7 +6,7 @@ driver:
   refuseAttached: INTERNAL
   checksSizeFirst: true
   roundUpTo: 1Gi
-  reports: rounded
+  replyCapacity: rounded
   maxSize: 32Ti
   tooLargeCode: INTERNAL
   nodeChecksSize: true

@@ -4,7 +4,7 @@ driver:
   name: online.azure-disk.resizelab.io
   mode: both
   roundUpTo: 1Gi
-  reports: rounded
+  replyCapacity: rounded
   maxSize: 32Ti
   tooLargeCode: INTERNAL
   nodeChecksSize: true

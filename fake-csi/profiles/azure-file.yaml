@@ -6,5 +6,5 @@ driver:
   attach: false
   nodeExpand: false
   roundUpTo: 1Gi
-  reports: requested
+  replyCapacity: requested
   tooLargeCode: INTERNAL

@@ -6,6 +6,6 @@ driver:
   nodeExpand: false
   roundUpTo: 4Mi
   roundLargeUpTo: 1Gi
-  reports: rounded
+  replyCapacity: rounded
   refuseBusy: ABORTED
   needsSecrets: controller

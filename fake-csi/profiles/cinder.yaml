@@ -4,5 +4,5 @@ driver:
   name: cinder.resizelab.io
   mode: both
   roundUpTo: 1Gi
-  reports: requestedFirst
+  replyCapacity: requestedFirst
   tooLargeCode: INTERNAL

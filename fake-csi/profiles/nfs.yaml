@@ -6,5 +6,5 @@ driver:
   attach: false
   stage: false
   nodeExpand: false
-  reports: requested
+  replyCapacity: requested
   maxSize: 7Ei

@@ -7,7 +7,7 @@ driver:
   refuseMigrated: UNIMPLEMENTED
   blockNodeExpansionRequired: false
   roundUpTo: 1Mi
-  reports: rounded
+  replyCapacity: rounded
   maxSize: 62Ti
   tooLargeCode: INTERNAL
   nodeChecksSize: true

@@ -10,7 +10,7 @@ use resizelab_sim::csi::{
 use resizelab_sim::{Bytes, Duration, Instant, NodeId, Table, TargetId, VolumeId};
 use smallvec::SmallVec;
 
-use crate::{Behaviour, NeedsSecrets, Refuse, Reports};
+use crate::{Behaviour, NeedsSecrets, Refuse, ReplyCapacity};
 
 /// A driver whose volumes are only numbers: a backend size, and on each node a device size and a
 /// filesystem size.
@@ -89,11 +89,11 @@ impl FakeDriver {
         let rounded = b.rounded(call.required);
         let size = rounded.min(b.silent_max_size).max(volume.backend);
         let grows = size > volume.backend;
-        let capacity = match b.reports {
-            Reports::Rounded => rounded,
-            Reports::Requested => call.required,
-            Reports::RequestedFirst if grows => call.required,
-            Reports::Actual | Reports::RequestedFirst => size,
+        let capacity = match b.reply_capacity {
+            ReplyCapacity::Rounded => rounded,
+            ReplyCapacity::Requested => call.required,
+            ReplyCapacity::RequestedFirst if grows => call.required,
+            ReplyCapacity::Actual | ReplyCapacity::RequestedFirst => size,
         };
         let mut reply = Reply { capacity, node_expansion_required: self.node_flag(volume) };
         if !grows {

@@ -107,7 +107,7 @@ driver_keys! {
     /// The code for that refusal. Default: INTERNAL.
     device_too_small_code: Code = Code::Internal,
     /// The size in the controller's reply. Default: actual.
-    reports: Reports = Reports::Actual,
+    reply_capacity: ReplyCapacity = ReplyCapacity::Actual,
     /// Changes to the reply when the volume was already large enough.
     on_repeat: AlteredReply = AlteredReply::default(),
     /// How long the backend takes to grow. The work goes on when the caller gives up. Default: 0s.
@@ -154,7 +154,7 @@ keywords! {
 
 keywords! {
     /// The `capacity_bytes` of a ControllerExpandVolume reply.
-    pub enum Reports {
+    pub enum ReplyCapacity {
         /// The size of the backend.
         Actual = "actual",
         /// The request after rounding, even when the backend is larger.

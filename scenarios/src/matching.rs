@@ -62,6 +62,8 @@ match_keys! {
     events as "events": Vec<Reason>,
     /// Reasons not seen so far.
     no_events as "noEvents": Vec<Reason>,
+    /// How many events of each reason the claim and its pods have had together.
+    event_counts as "eventCounts": BTreeMap<Reason, Count>,
     /// How often each RPC has been sent for this claim.
     calls as "calls": BTreeMap<Rpc, Count>,
     /// Why the claim is not done, as the output explains it.
@@ -81,7 +83,7 @@ match_keys! {
 impl Match {
     pub const WITHIN_DEFAULT: Duration = Duration::from_mins(30);
     /// The keys that a state of a history can have.
-    pub const STATE_KEYS: [&str; 8] = [
+    pub(crate) const STATE_KEYS: [&str; 8] = [
         "request",
         "capacity",
         "allocated",
@@ -98,6 +100,7 @@ impl Match {
             "claim" | "count" | "node" | "pod" | "within" | "for" => false,
             "events" => self.events.as_ref().is_some_and(|list| !list.is_empty()),
             "noEvents" => self.no_events.as_ref().is_some_and(|list| !list.is_empty()),
+            "eventCounts" => self.event_counts.as_ref().is_some_and(|counts| !counts.is_empty()),
             "calls" => self.calls.as_ref().is_some_and(|calls| !calls.is_empty()),
             _ => true,
         })

@@ -174,7 +174,7 @@ impl ClaimSpec {
         }
     }
 
-    pub fn starts_mid_expansion(&self) -> bool {
+    pub(crate) fn starts_mid_expansion(&self) -> bool {
         let sizes = [
             self.request,
             self.allocated,

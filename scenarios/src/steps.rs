@@ -21,7 +21,7 @@ pub enum Step {
     /// Edits the PV by hand.
     EditVolume(EditVolume),
     /// Creates a StorageClass, or replaces the one of that name.
-    ApplyClass(ClassSpec),
+    ApplyStorageClass(ClassSpec),
     /// Creates a claim, which is bound at once.
     CreateClaim(Box<ClaimSpec>),
     /// Writes a label on a claim, which changes its resourceVersion.
@@ -166,7 +166,7 @@ impl FaultSpec {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ApiFaultSpec {
     /// Default: every verb.
     pub verb: Option<Verb>,
@@ -177,7 +177,7 @@ pub struct ApiFaultSpec {
     /// Whose requests. Default: resizer.
     pub component: Option<ComponentName>,
     /// Lets this many requests through first.
-    pub skip: Option<u32>,
+    pub after_requests: Option<u32>,
     /// Only this many requests.
     pub times: Option<u32>,
     /// The write is stored, and only the reply is an error. Default: false.

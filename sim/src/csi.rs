@@ -278,6 +278,11 @@ keywords! {
 }
 
 impl AccessMode {
+    /// The mode that counts on a claim that lists several: ReadWriteMany if it is among them.
+    pub fn widest(modes: impl IntoIterator<Item = Self>) -> Option<Self> {
+        modes.into_iter().min_by_key(|mode| (*mode != Self::ReadWriteMany, *mode))
+    }
+
     pub const fn allows_many_nodes(self) -> bool {
         matches!(self, Self::ReadWriteMany | Self::ReadOnlyMany)
     }

@@ -42,7 +42,7 @@ pub use limiter::{Bucket, Rate};
 pub use operator::{PodRule, Signal};
 pub use quantity::{Bytes, Quantity, QuantityError};
 pub use record::{Change, Component, Lifecycle, Record};
-pub use resizer::{Exit, ResizerLoad};
+pub use resizer::{Exit, ResizerLoad, counts_as_user};
 pub use scheduler::{Rng, Scheduler, Task, Watched};
 pub use time::{Duration, Instant};
 pub use world::World;

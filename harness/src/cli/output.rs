@@ -54,7 +54,7 @@ impl OutputArgs {
             Ok((path, format))
         };
         let files = self.reports.iter().cloned().map(check).collect::<Result<_, Error>>()?;
-        #[cfg(all(unix, feature = "grpc"))]
+        #[cfg(unix)]
         check_reader()?;
         let standard =
             if self.format == StandardOutput::Json { Format::Json } else { Format::Terminal };
@@ -68,26 +68,17 @@ fn is_other_yaml(path: &Path) -> bool {
     keys.is_ok_and(|all| all.iter().any(|keys| !keys.contains_key("formatVersion")))
 }
 
-/// Fails if standard output is a pipe that nobody reads. Only polling tells that without writing,
-/// and the standard library cannot poll.
-#[cfg(all(unix, feature = "grpc"))]
+/// Fails if standard output is a pipe that nobody reads. Only polling tells that without writing.
+#[cfg(unix)]
 fn check_reader() -> Result<(), Error> {
-    use std::os::fd::AsFd;
-    let is_closed = async {
-        let out = std::io::stdout().as_fd().try_clone_to_owned().ok()?;
-        // The checked form would make the pipe non-blocking for everyone who shares it.
-        let out = tokio::net::unix::pipe::Sender::from_owned_fd_unchecked(out).ok()?;
-        let ready = out.ready(tokio::io::Interest::WRITABLE);
-        // A pipe that is only full is not ready.
-        let patience = std::time::Duration::from_millis(50);
-        let ready = tokio::time::timeout(patience, ready).await.ok()?.ok()?;
-        Some(ready.is_write_closed())
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    match runtime.ok().and_then(|runtime| runtime.block_on(is_closed)) {
-        Some(true) => Err(cannot_print(std::io::ErrorKind::BrokenPipe.into())),
-        _ => Ok(()),
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let out = std::io::stdout();
+    let mut polled = [PollFd::new(&out, PollFlags::OUT)];
+    let _ = poll(&mut polled, Some(&Timespec::default()));
+    if polled[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+        return Err(cannot_print(std::io::ErrorKind::BrokenPipe.into()));
     }
+    Ok(())
 }
 
 impl Output {
@@ -114,9 +105,21 @@ impl Output {
     /// Writes what `render` makes for each destination. A file is replaced whole or not at all,
     /// and one that fails does not keep the others from being written.
     pub(super) fn write_with(&self, render: impl Fn(Format) -> String) -> Result<(), Error> {
-        let written: Vec<_> =
-            self.files.iter().map(|(path, format)| files::write(path, &render(*format))).collect();
-        let printed = print(&render(self.standard));
+        self.write_apart(&render, &render)
+    }
+
+    /// As `write_with`, where standard output gets less than the files.
+    pub(super) fn write_apart(
+        &self,
+        for_files: impl Fn(Format) -> String,
+        for_standard: impl Fn(Format) -> String,
+    ) -> Result<(), Error> {
+        let written: Vec<_> = self
+            .files
+            .iter()
+            .map(|(path, format)| files::write(path, &for_files(*format)))
+            .collect();
+        let printed = print(&for_standard(self.standard));
         written.into_iter().chain([printed]).collect()
     }
 }

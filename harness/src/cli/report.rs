@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use resizelab_reports::explore::{ExploreReport, SearchResult};
+use resizelab_reports::explore::ExploreReport;
 use resizelab_reports::render::{Comparison, Format, SAVED_BYTES_MAX, read_saved};
 use resizelab_reports::{Body, Report};
 use resizelab_scenarios::yaml::{self, Problem, Source};
@@ -36,15 +36,16 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
         }
         columns.extend(read(path, &label(path, &args.files)).map_err(Error::bad_input)?);
     }
-    if let [(_, report)] = &columns[..] {
+    let is_part = |search: ExploreReport| {
+        search.shards.is_some_and(|all| (all.indexes.len() as u64) < all.of)
+    };
+    if let [(_, report)] = &columns[..]
+        && !shard(report).is_some_and(is_part)
+    {
         output.write_report(report)?;
     } else if let Some(shards) = columns.iter().map(|(_, report)| shard(report)).collect() {
         let merged = ExploreReport::merge(shards).map_err(Error::bad_input)?;
-        let exit = match merged.result {
-            SearchResult::Pass => Exit::Passed,
-            SearchResult::Fail => Exit::Failed,
-            SearchResult::Partial => Exit::CouldNotRun,
-        };
+        let exit = Exit::from(merged.result);
         return output.write(Body::Explore(merged)).map(|()| exit);
     } else if columns.len() > COLUMNS_MAX {
         return Err(Error::bad_input(format!("at most {COLUMNS_MAX} reports can be compared")));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use resizelab_reports::Body;
-use resizelab_reports::render::{Format, render};
+use resizelab_reports::render::render;
 use resizelab_reports::run::{RunReport, ScenarioResult, Verdict};
 use resizelab_scenarios::{Found, ScenarioFile};
 
@@ -71,9 +71,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
         .filter(|_| !args.trace)
         .for_each(|scenario| scenario.timeline = None);
     let [full, brief] = [report, brief].map(|report| output::report(Body::Run(report)));
-    output.write_with(|format| {
-        render(if format == Format::Terminal { &brief } else { &full }, format)
-    })?;
+    output.write_apart(|format| render(&full, format), |format| render(&brief, format))?;
     Ok(exit)
 }
 

@@ -9,7 +9,7 @@ use resizelab_sim::Bytes;
 use resizelab_sim::csi::{Code, Reply};
 
 use super::rules::Rule::{self, *};
-use super::trial::{Step, Trial, granted};
+use super::trial::{Attempt, Trial, granted};
 use crate::remote::{Answer, Expansion, Patience, Refused, Side, Volume, Wait};
 
 const PUBLISHED_ATTEMPTS: u32 = 3;
@@ -55,14 +55,14 @@ impl Trial<'_> {
     }
 
     /// One step of growth that only sets a trial up.
-    pub async fn grow_a_step(&self, volume: &Volume, side: Side) -> Step<Grown> {
+    pub async fn grow_a_step(&self, volume: &Volume, side: Side) -> Attempt<Grown> {
         self.subject.baseline()?;
         let request = volume.expansion(side, self.size_after(volume, 1));
         granted(side.expansion_rpc(), self.grow(volume, &request).await)
     }
 
     /// The controller step, if the driver has one. Returns the size to ask the node for.
-    pub async fn grow_backend(&self, volume: &Volume) -> Step<Bytes> {
+    pub async fn grow_backend(&self, volume: &Volume) -> Attempt<Bytes> {
         Ok(match self.subject.grower()? {
             Side::Controller => self.grow_a_step(volume, Side::Controller).await?.size(),
             Side::Node => self.size_after(volume, 1),
@@ -70,7 +70,7 @@ impl Trial<'_> {
     }
 
     /// A fresh, published volume that is due its node call, and that call.
-    pub async fn due_node_call(&self) -> Step<(Rc<Volume>, Expansion)> {
+    pub async fn due_node_call(&self) -> Attempt<(Rc<Volume>, Expansion)> {
         self.subject.node_baseline()?;
         let volume = self.volume().await?;
         let size = self.grow_backend(&volume).await?;
@@ -82,7 +82,7 @@ impl Trial<'_> {
     /// The controller step for a published volume, which is published afterwards too. With an
     /// offline driver it is unpublished meanwhile, as the spec asks of a caller. Returns whether
     /// it was.
-    pub async fn grow_published(&self, volume: &Volume) -> Step<(Grown, bool)> {
+    pub async fn grow_published(&self, volume: &Volume) -> Attempt<(Grown, bool)> {
         self.subject.baseline()?;
         if self.subject.mode() != Mode::Offline && !self.subject.refuses_published.get() {
             let request = volume.expansion(Side::Controller, self.size_after(volume, 1));

@@ -25,7 +25,7 @@ use resizelab_reports::run::ScenarioResult;
 
 use self::rules::{Rule, Selection};
 use self::subject::Subject;
-use self::trial::{Halt, Plan};
+use self::trial::{Halt, PendingTrial};
 use crate::Error;
 use crate::remote::{Site, Target};
 
@@ -51,11 +51,11 @@ fn examine(
     progress: &dyn Fn(String),
 ) -> Option<String> {
     let wants = |rule: &Rule| subject.selection.wants(*rule);
-    let run = async |plan: Plan| {
+    let run = async |plan: PendingTrial| {
         progress(plan.rules.iter().map(|rule| rule.name()).collect::<Vec<_>>().join(" "));
         plan.run(subject).await
     };
-    let run_all = |plans: Vec<Plan>, at_once: usize| {
+    let run_all = |plans: Vec<PendingTrial>, at_once: usize| {
         let wanted = plans.into_iter().filter(|plan| plan.rules.iter().any(wants));
         subject.site.block_on(
             futures_util::stream::iter(wanted).map(run).buffer_unordered(at_once).count(),
@@ -109,7 +109,7 @@ fn report(subject: &Subject, unexpanded: Option<String>) -> ConformReport {
     let mut config = site.config.shown();
     if let (Some(sample), Some(usual)) = (subject.sample.get(), subject.baseline.get()) {
         config.insert("startSize".to_owned(), sample.asked.to_string().into());
-        config.insert("step".to_owned(), usual.step.to_string().into());
+        config.insert("growBy".to_owned(), usual.step.to_string().into());
     }
     config.values_mut().for_each(|value| site.client.redactor.clean_json(value));
     ConformReport {

@@ -14,7 +14,7 @@ use resizelab_sim::properties::Property;
 use super::ledger::Observation;
 use super::rules::Rule::{self, *};
 use super::subject::Subject;
-use super::trial::{Step, only_if};
+use super::trial::{Attempt, only_if};
 use crate::remote::{Caller, Patience, RemoteDriver, Side};
 
 pub(super) const RULES: [Rule; 7] = [K17, K18, K19, K20, K21, K22, K23];
@@ -53,7 +53,7 @@ pub(super) fn play(subject: &Subject, rule: Rule) -> Option<ScenarioResult> {
     Some(result)
 }
 
-fn write(subject: &Subject, rule: Rule) -> Step<String> {
+fn write(subject: &Subject, rule: Rule) -> Attempt<String> {
     let (side, usual, sample) = (subject.grower()?, subject.baseline()?, subject.sample()?);
     subject.serves(Side::Node)?;
     subject.can_proceed()?;
@@ -75,7 +75,7 @@ fn write(subject: &Subject, rule: Rule) -> Step<String> {
             resize(first),
         ],
         K21 => vec![
-            "apiFault: {verb: patch, resource: pvc/status, code: 409, skip: 1, times: 1}"
+            "apiFault: {verb: patch, resource: pvc/status, code: 409, afterRequests: 1, times: 1}"
                 .to_owned(),
             resize(first),
         ],

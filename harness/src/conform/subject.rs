@@ -12,7 +12,7 @@ use resizelab_sim::csi::Capabilities;
 
 use super::ledger::Ledger;
 use super::rules::Selection;
-use super::trial::{Halt, Step};
+use super::trial::{Attempt, Halt};
 use crate::remote::{Kind, Service, Side, Site};
 
 pub(super) struct Subject {
@@ -86,7 +86,7 @@ impl Subject {
     }
 
     /// The side whose call decides the volume's size.
-    pub fn grower(&self) -> Step<Side> {
+    pub fn grower(&self) -> Attempt<Side> {
         match (self.expands(Side::Controller), self.expands(Side::Node)) {
             (Ok(()), _) => Ok(Side::Controller),
             (Err(Halt::Skip(Skipped::NotApplicable, _)), Ok(())) => Ok(Side::Node),
@@ -100,7 +100,7 @@ impl Subject {
         }
     }
 
-    pub fn expands(&self, side: Side) -> Step {
+    pub fn expands(&self, side: Side) -> Attempt {
         self.serves(side)?;
         match side {
             Side::Controller if !self.offers().controller_expand => {
@@ -113,7 +113,7 @@ impl Subject {
         }
     }
 
-    pub fn serves(&self, side: Side) -> Step {
+    pub fn serves(&self, side: Side) -> Attempt {
         let unset = |hint: &str| Err(Halt::Skip(Skipped::NotConfigured, hint.to_owned()));
         match (self.site.plugin.service(side), side) {
             (Service::Offers(_), _) => Ok(()),
@@ -132,22 +132,22 @@ impl Subject {
         }
     }
 
-    pub fn sample(&self) -> Step<&Sample> {
+    pub fn sample(&self) -> Attempt<&Sample> {
         self.sample.get().ok_or_else(|| self.blocked())
     }
 
-    pub fn baseline(&self) -> Step<Baseline> {
+    pub fn baseline(&self) -> Attempt<Baseline> {
         self.baseline.get().copied().ok_or_else(|| self.blocked())
     }
 
     /// A refusal of an unusual node call means something only if a usual one works.
-    pub fn node_baseline(&self) -> Step {
+    pub fn node_baseline(&self) -> Attempt {
         self.expands(Side::Node)?;
         if self.node_works.get() { Ok(()) } else { Err(self.blocked()) }
     }
 
     /// Whether the ordinary case worked from end to end, and the driver is still there.
-    pub fn can_proceed(&self) -> Step {
+    pub fn can_proceed(&self) -> Attempt {
         if self.obstacle.get().is_some() || self.site.client.stopped().is_some() {
             Err(self.blocked())
         } else {

@@ -12,7 +12,7 @@ use super::rules::Rule;
 use super::subject::Subject;
 use crate::remote::{Answer, Caller, Kind, Side, Stall, Volume};
 
-pub(super) type Step<T = ()> = Result<T, Halt>;
+pub(super) type Attempt<T = ()> = Result<T, Halt>;
 
 /// Why a trial ends early. That becomes the observation for each of its rules that has none yet.
 #[derive(Clone)]
@@ -22,13 +22,13 @@ pub(super) enum Halt {
 }
 
 /// A trial that is yet to run.
-pub(super) struct Plan {
+pub(super) struct PendingTrial {
     /// It runs if one of these is wanted, and it owes each of them an observation.
     pub rules: Vec<Rule>,
     body: Box<Body>,
 }
 
-type Body = dyn for<'t> FnOnce(&'t Trial<'t>) -> LocalBoxFuture<'t, Step>;
+type Body = dyn for<'t> FnOnce(&'t Trial<'t>) -> LocalBoxFuture<'t, Attempt>;
 
 pub(super) struct Trial<'s> {
     pub subject: &'s Subject,
@@ -69,17 +69,17 @@ impl From<Stall> for Halt {
 }
 
 /// Ends the trial, as not applicable, unless `applies`.
-pub(super) fn only_if(applies: bool, why_not: &str) -> Step {
+pub(super) fn only_if(applies: bool, why_not: &str) -> Attempt {
     if applies { Ok(()) } else { Err(Halt::not_applicable(why_not)) }
 }
 
 /// The result of a call that only sets a trial up.
-pub(super) fn granted<T>(what: &str, answer: Answer<T>) -> Step<T> {
+pub(super) fn granted<T>(what: &str, answer: Answer<T>) -> Attempt<T> {
     answer?.map_err(|refused| Halt::Unsure(format!("{what} was refused with {refused}")))
 }
 
-impl Plan {
-    pub fn new(rules: &[Rule], body: impl AsyncFnOnce(&Trial) -> Step + 'static) -> Self {
+impl PendingTrial {
+    pub fn new(rules: &[Rule], body: impl AsyncFnOnce(&Trial) -> Attempt + 'static) -> Self {
         Self {
             rules: rules.to_vec(),
             body: Box::new(|trial| Box::pin(async move { body(trial).await })),
@@ -87,7 +87,7 @@ impl Plan {
     }
 
     /// Runs the trial, and then removes its volumes, however it ended.
-    pub async fn run(self, subject: &Subject) -> Step {
+    pub async fn run(self, subject: &Subject) -> Attempt {
         let caller = Caller::new(subject.site.client.clone());
         let trial = Trial {
             subject,
@@ -164,7 +164,7 @@ impl Trial<'_> {
     }
 
     /// Runs `work`, and returns its observations instead of counting them.
-    pub async fn aside(&self, work: impl Future<Output = Step>) -> (Step, Vec<Observation>) {
+    pub async fn aside(&self, work: impl Future<Output = Attempt>) -> (Attempt, Vec<Observation>) {
         self.set_aside.replace(Some(Vec::new()));
         (work.await, self.set_aside.take().unwrap_or_default())
     }
@@ -180,18 +180,18 @@ impl Trial<'_> {
     }
 
     /// A fresh volume of the usual kind.
-    pub async fn volume(&self) -> Step<Rc<Volume>> {
+    pub async fn volume(&self) -> Attempt<Rc<Volume>> {
         let sample = self.subject.sample()?;
         granted("CreateVolume", self.create(sample.kind.clone(), sample.asked).await)
     }
 
-    pub async fn mount(&self, volume: &Volume) -> Step {
+    pub async fn mount(&self, volume: &Volume) -> Attempt {
         self.subject.serves(Side::Node)?;
         granted("publishing the volume", volume.mount(&volume.usual_paths()).await)
     }
 
     /// A fresh volume on which `side` can be called: published for the node, and else not.
-    pub async fn volume_for(&self, side: Side) -> Step<Rc<Volume>> {
+    pub async fn volume_for(&self, side: Side) -> Attempt<Rc<Volume>> {
         self.subject.expands(side)?;
         let volume = self.volume().await?;
         if side == Side::Node {
@@ -202,7 +202,8 @@ impl Trial<'_> {
 
     /// So many steps above the size that the driver really gave the volume.
     pub fn size_after(&self, volume: &Volume, steps: i64) -> Bytes {
-        let step = self.subject.baseline.get().map_or(self.subject.site.config.step(), |b| b.step);
+        let step =
+            self.subject.baseline.get().map_or(self.subject.site.config.grow_by(), |b| b.step);
         Bytes(volume.size().0.saturating_add(step.0.saturating_mul(steps)))
     }
 }

@@ -369,7 +369,7 @@ impl Cast {
                     component: pick(&self.components, client)
                         .filter(|client| matches!(client, ComponentName::Kubelet(_)))
                         .cloned(),
-                    skip: Some(skip).filter(|skip| *skip > 0),
+                    after_requests: Some(skip).filter(|skip| *skip > 0),
                     times,
                     applied: (lost_reply && code >= 500).then_some(true),
                     name: None,

@@ -144,7 +144,7 @@ fn simpler(step: &Step) -> Vec<Step> {
         ],
         Step::ApiFault(fault) => [
             ApiFaultSpec { applied: None, ..fault.clone() },
-            ApiFaultSpec { skip: None, ..fault.clone() },
+            ApiFaultSpec { after_requests: None, ..fault.clone() },
             ApiFaultSpec { times: None, ..fault.clone() },
         ]
         .map(Step::ApiFault)

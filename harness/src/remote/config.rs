@@ -51,7 +51,7 @@ pub(crate) struct Config {
     pub mount_flags: Vec<String>,
     pub topology: Option<BTreeMap<String, String>>,
     pub start_size: Option<Bytes>,
-    pub step: Option<Bytes>,
+    pub grow_by: Option<Bytes>,
     pub too_large_size: Option<SizeLimit>,
     pub mode: Option<Mode>,
     pub grows_while_mounted: Option<bool>,
@@ -92,7 +92,7 @@ impl Default for Config {
             mount_flags: Vec::new(),
             topology: None,
             start_size: None,
-            step: None,
+            grow_by: None,
             too_large_size: None,
             mode: None,
             grows_while_mounted: None,
@@ -187,15 +187,15 @@ impl Config {
     /// The error has the key that is wrong, and a message.
     fn check(&self) -> Result<(), (&'static str, String)> {
         let refuse = |key, why: &str| Err((key, format!("{key} {why}")));
-        for (key, size) in [("startSize", self.start_size), ("step", self.step)] {
+        for (key, size) in [("startSize", self.start_size), ("growBy", self.grow_by)] {
             if size.is_some_and(|size| size <= Bytes::ZERO || size > Bytes::gibi(1 << 20)) {
                 return refuse(key, "must be above 0 and at most 1Pi");
             }
         }
         if let Some(SizeLimit::Below(size)) = self.too_large_size
-            && size.0 <= self.start_size().0 + self.step().0
+            && size.0 <= self.start_size().0 + self.grow_by().0
         {
-            return refuse("tooLargeSize", "must be above startSize plus step");
+            return refuse("tooLargeSize", "must be above startSize plus growBy");
         }
         for (key, wait) in [("timeout", self.timeout), ("retryFor", self.retry_for)] {
             if wait == Duration::ZERO {
@@ -228,8 +228,8 @@ impl Config {
     }
 
     /// A smaller step would vanish in the rounding of most block drivers.
-    pub fn step(&self) -> Bytes {
-        self.step.unwrap_or(Bytes::gibi(1))
+    pub fn grow_by(&self) -> Bytes {
+        self.grow_by.unwrap_or(Bytes::gibi(1))
     }
 
     pub fn secret(&self, call: SecretFor) -> Secret {

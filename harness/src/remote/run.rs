@@ -9,7 +9,7 @@ use resizelab_sim::properties::Settling;
 use super::driver::RemoteDriver;
 use super::{Caller, Patience, Site, Target};
 use crate::Error;
-use crate::run::{Plan, Runner, Sim, Simulated, Stop, Subject, repeat_seeds};
+use crate::run::{Plan, Runner, ScenarioDriver, Sim, Simulated, Stop, repeat_seeds};
 
 /// A driver that has answered. Dropping it removes the run's folder.
 pub(crate) struct RealDriver(Rc<Site>);
@@ -46,7 +46,7 @@ impl Drop for RealDriver {
     }
 }
 
-impl Subject for RemoteDriver {
+impl ScenarioDriver for RemoteDriver {
     /// Once answers are replayed rather than asked for, all the state that matters is on our side.
     fn is_looping(settling: &mut Settling, world: &Sim<Self>) -> bool {
         settling.is_looping(world)

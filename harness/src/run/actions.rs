@@ -7,11 +7,11 @@ use resizelab_sim::{ClaimId, Component, VolumeId};
 
 use super::names::Names;
 use super::setup::{self, Provisioner};
-use super::{Sim, Stop, Subject};
+use super::{ScenarioDriver, Sim, Stop};
 
 /// Carries out an action. `after_each` is called between the members of a `count`, so that the
 /// records of a large fleet do not pile up.
-pub(crate) fn apply<D: Subject>(
+pub(crate) fn apply<D: ScenarioDriver>(
     step: &Step,
     names: &Names,
     world: &mut Sim<D>,
@@ -73,13 +73,13 @@ impl<D> Each<'_, D> {
     }
 }
 
-fn apply_to_cluster<D: Subject>(
+fn apply_to_cluster<D: ScenarioDriver>(
     step: &Step,
     names: &Names,
     world: &mut Sim<D>,
 ) -> Result<(), Stop> {
     match step {
-        Step::ApplyClass(class) => setup::apply_class(class, names, world),
+        Step::ApplyStorageClass(class) => setup::apply_class(class, names, world),
         Step::CreateSecret(name) | Step::DeleteSecret(name) => {
             let exists = matches!(step, Step::CreateSecret(_));
             names.secret(name).into_iter().for_each(|id| world.api_mut().put_secret(id, exists));
@@ -140,7 +140,7 @@ fn needs_fake(step: &str) -> Stop {
 }
 
 /// The PV of a claim, or the one that the claim had when it was deleted.
-fn volume_of<D: Subject>(claim: ClaimId, world: &Sim<D>) -> Result<VolumeId, Stop> {
+fn volume_of<D: ScenarioDriver>(claim: ClaimId, world: &Sim<D>) -> Result<VolumeId, Stop> {
     let api = world.api();
     // Claims and volumes are mostly made in step, so the search starts at the likeliest place.
     let released = || {
@@ -154,7 +154,7 @@ fn volume_of<D: Subject>(claim: ClaimId, world: &Sim<D>) -> Result<VolumeId, Sto
         .ok_or_else(|| Stop::Refused(format!("claim {} has no volume", api.catalog().claim(claim))))
 }
 
-fn edit_volume<D: Subject>(
+fn edit_volume<D: ScenarioDriver>(
     edit: &EditVolume,
     claim: ClaimId,
     names: &Names,
@@ -172,7 +172,7 @@ fn edit_volume<D: Subject>(
     answered(answer, edit.refused)
 }
 
-fn create_claims<D: Subject>(
+fn create_claims<D: ScenarioDriver>(
     spec: &ClaimSpec,
     names: &Names,
     mut each: Each<D>,
@@ -201,7 +201,7 @@ fn create_claims<D: Subject>(
     })
 }
 
-fn released_volume<D: Subject>(
+fn released_volume<D: ScenarioDriver>(
     old: ClaimId,
     new: &ClaimSpec,
     world: &Sim<D>,
@@ -220,7 +220,11 @@ fn released_volume<D: Subject>(
     }
 }
 
-fn fault<D: Subject>(spec: &FaultSpec, names: &Names, world: &Sim<D>) -> Result<Fault, Stop> {
+fn fault<D: ScenarioDriver>(
+    spec: &FaultSpec,
+    names: &Names,
+    world: &Sim<D>,
+) -> Result<Fault, Stop> {
     let plain = Fault::on(spec.call);
     let volumes = spec.claim.as_deref().map(|name| names.claims(name)).map(|claims| {
         volume_of(claims.first, world).map(|first| first..VolumeId(first.0 + claims.len() as u32))
@@ -250,7 +254,7 @@ fn api_fault(spec: &ApiFaultSpec, names: &Names) -> ApiFault {
         verb: spec.verb,
         resource: spec.resource,
         code: spec.code.unwrap_or(403),
-        skip: spec.skip.unwrap_or(0),
+        skip: spec.after_requests.unwrap_or(0),
         times: spec.times,
         applied: spec.applied.unwrap_or(false),
     }

@@ -10,7 +10,7 @@ use resizelab_sim::{Bytes, Change, ClaimId, Id, NodeId, PodId, Quantity, QuotaId
 
 use super::names::{Ids, Names};
 use super::observed::{Observed, Snapshot};
-use super::{Sim, Stop, Subject};
+use super::{ScenarioDriver, Sim, Stop};
 
 /// Follows one match through time. Only the claims and pods that a move touched are tested again.
 pub(super) struct Follower<'a> {
@@ -39,7 +39,7 @@ struct Comparison {
 }
 
 impl<'a> Follower<'a> {
-    pub(super) fn new<D: Subject>(
+    pub(super) fn new<D: ScenarioDriver>(
         expected: &'a Match,
         names: &Names,
         observed: &Observed,
@@ -64,7 +64,7 @@ impl<'a> Follower<'a> {
     }
 
     /// Takes in the records of the last move.
-    pub(super) fn observe<D: Subject>(&mut self, observed: &Observed, world: &Sim<D>) {
+    pub(super) fn observe<D: ScenarioDriver>(&mut self, observed: &Observed, world: &Sim<D>) {
         // A diagnosis can change in a move that leaves no record.
         let mut last = self.claims.as_ref().map(|tally| tally.ids.first);
         last.into_iter().for_each(|id| self.test_claim(id, observed, world));
@@ -78,7 +78,7 @@ impl<'a> Follower<'a> {
         }
     }
 
-    pub(super) fn holds<D: Subject>(&self, world: &Sim<D>) -> bool {
+    pub(super) fn holds<D: ScenarioDriver>(&self, world: &Sim<D>) -> bool {
         let mut comparison = Comparison::default();
         comparison.cluster(self.expected, world);
         !comparison.differs
@@ -87,7 +87,7 @@ impl<'a> Follower<'a> {
     }
 
     /// What differs, and the claim that it is about.
-    pub(super) fn differences<D: Subject>(
+    pub(super) fn differences<D: ScenarioDriver>(
         &self,
         observed: &Observed,
         world: &Sim<D>,
@@ -114,7 +114,7 @@ impl<'a> Follower<'a> {
             .map_or(tally.count == tally.matches.len(), |count| count.admits(tally.count as u64))
     }
 
-    fn test_claim<D: Subject>(&mut self, id: ClaimId, observed: &Observed, world: &Sim<D>) {
+    fn test_claim<D: ScenarioDriver>(&mut self, id: ClaimId, observed: &Observed, world: &Sim<D>) {
         let Some(tally) = self.claims.as_mut().filter(|tally| tally.ids.position(id).is_some())
         else {
             return;
@@ -125,7 +125,7 @@ impl<'a> Follower<'a> {
         self.unchecked = comparison.unchecked;
     }
 
-    fn test_pod<D: Subject>(&mut self, id: PodId, world: &Sim<D>) {
+    fn test_pod<D: ScenarioDriver>(&mut self, id: PodId, world: &Sim<D>) {
         let mut comparison = Comparison::default();
         comparison.pod(self.expected, id, world);
         self.pods.iter_mut().for_each(|tally| tally.set(id, !comparison.differs));
@@ -258,7 +258,7 @@ impl Comparison {
         self.true_size("filesystemSize", expected.filesystem_size, snapshot.truth.filesystem);
     }
 
-    fn claim<D: Subject>(
+    fn claim<D: ScenarioDriver>(
         &mut self,
         expected: &Match,
         id: ClaimId,
@@ -309,13 +309,17 @@ impl Comparison {
                 format_args!("{seen} seen"),
             );
         }
+        for (&reason, count) in expected.event_counts.iter().flatten() {
+            let seen = times(reason).into();
+            self.note(format_args!("eventCounts.{reason}"), count.admits(seen), count, seen);
+        }
         for (&rpc, count) in expected.calls.iter().flatten() {
             let calls = observed.calls(id, rpc);
             self.note(format_args!("calls.{rpc}"), count.admits(calls), count, calls);
         }
     }
 
-    fn pod<D: Subject>(&mut self, expected: &Match, id: PodId, world: &Sim<D>) {
+    fn pod<D: ScenarioDriver>(&mut self, expected: &Match, id: PodId, world: &Sim<D>) {
         self.equal("phase", expected.phase, || {
             Some(match world.api().pod(id).map(|pod| (pod.terminating, pod.phase)) {
                 None => Phase::Deleted,
@@ -327,7 +331,7 @@ impl Comparison {
         });
     }
 
-    fn cluster<D: Subject>(&mut self, expected: &Match, world: &Sim<D>) {
+    fn cluster<D: ScenarioDriver>(&mut self, expected: &Match, world: &Sim<D>) {
         self.equal("quotaUsed", expected.quota_used, || {
             Some(world.api().quota(QuotaId(0))?.used.into())
         });

@@ -1,6 +1,6 @@
 //! Takes a scenario through a world and gives a verdict. Start at [`Runner`].
 //!
-//! What differs with a real component is behind two traits: a [`Subject`] is the driver, and a
+//! What differs with a real component is behind two traits: a [`ScenarioDriver`] is the driver, and a
 //! [`Host`] decides how time passes.
 
 mod actions;
@@ -30,7 +30,7 @@ pub(crate) use runner::{Runner, choose_unseen};
 pub(crate) type Sim<D = FakeDriver> = World<Faulty<D>>;
 
 /// A driver that scenarios can run on.
-pub(crate) trait Subject: Driver + Sized + 'static {
+pub(crate) trait ScenarioDriver: Driver + Sized + 'static {
     /// The `deployDriver` step. Returns whether this driver can be changed.
     fn deploy(&mut self, _behaviour: Behaviour) -> bool {
         false
@@ -42,7 +42,7 @@ pub(crate) trait Subject: Driver + Sized + 'static {
     }
 }
 
-impl Subject for FakeDriver {
+impl ScenarioDriver for FakeDriver {
     fn deploy(&mut self, behaviour: Behaviour) -> bool {
         self.set_behaviour(behaviour);
         true
@@ -54,7 +54,7 @@ impl Subject for FakeDriver {
 }
 
 /// The surroundings of a run. The defaults are those of simulated time.
-pub(crate) trait Host<D: Subject> {
+pub(crate) trait Host<D: ScenarioDriver> {
     /// Lets one thing happen by `limit`: a move of the world, or a real component's request.
     /// Returns false when the clock has reached `limit`.
     fn advance(&mut self, world: &mut Sim<D>, limit: Instant) -> Result<bool, Stop> {
@@ -78,7 +78,7 @@ pub(crate) trait Host<D: Subject> {
 /// Simulated time, with nobody looking on.
 pub(crate) struct Simulated;
 
-impl<D: Subject> Host<D> for Simulated {}
+impl<D: ScenarioDriver> Host<D> for Simulated {}
 
 /// Why a run ended before its last step was done.
 #[derive(Clone, Debug)]

@@ -96,7 +96,7 @@ impl Names {
             match &step.value {
                 Step::CreateClaim(claim) => names.add_claim(claim, api),
                 Step::CreatePod(pod) => names.add_pod(pod, api),
-                Step::ApplyClass(class) => names.add_class(class, api),
+                Step::ApplyStorageClass(class) => names.add_class(class, api),
                 Step::CreateSecret(name) | Step::DeleteSecret(name) => {
                     names.add_secrets([name], api)
                 }

@@ -4,7 +4,7 @@ use resizelab_sim::api::ClaimState;
 use resizelab_sim::csi::{Driver, Rpc, TrueSizes};
 use resizelab_sim::{Change, ClaimId, Quantity, Table, VolumeId};
 
-use super::{Sim, Subject};
+use super::{ScenarioDriver, Sim};
 
 /// States that are kept for each history. More than this are only counted.
 const HISTORY_MAX: usize = 10_000;
@@ -44,7 +44,7 @@ impl Observed {
         }
     }
 
-    pub(super) fn observe<D: Subject>(&mut self, world: &Sim<D>) {
+    pub(super) fn observe<D: ScenarioDriver>(&mut self, world: &Sim<D>) {
         for record in world.records() {
             match (record.claim, &record.change) {
                 (Some(claim), Change::Call { call, .. }) => {
@@ -86,7 +86,11 @@ impl Observed {
         self.histories.iter().find(|history| history.claim == claim)
     }
 
-    pub(crate) fn volume<D: Subject>(&self, claim: ClaimId, world: &Sim<D>) -> Option<VolumeId> {
+    pub(crate) fn volume<D: ScenarioDriver>(
+        &self,
+        claim: ClaimId,
+        world: &Sim<D>,
+    ) -> Option<VolumeId> {
         world
             .api()
             .claim(claim)
@@ -94,7 +98,7 @@ impl Observed {
     }
 
     /// With a real driver the true sizes cost RPCs, so they are `measured` only on demand.
-    pub(crate) fn snapshot<D: Subject>(
+    pub(crate) fn snapshot<D: ScenarioDriver>(
         &self,
         claim: ClaimId,
         world: &Sim<D>,

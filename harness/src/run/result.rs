@@ -8,7 +8,7 @@ use resizelab_sim::ClaimId;
 use resizelab_sim::diagnosis::{self, Cause};
 
 use super::runner::moves_max;
-use super::{Runner, Simulated, Stop, Subject};
+use super::{Runner, ScenarioDriver, Simulated, Stop};
 
 /// Unfinished claims that a result explains.
 const EXPLAINED_MAX: usize = 3;
@@ -78,7 +78,7 @@ pub(crate) fn invalid(name: String, mut lines: Vec<String>) -> ScenarioResult {
     }
 }
 
-impl<D: Subject> Runner<'_, D> {
+impl<D: ScenarioDriver> Runner<'_, D> {
     /// `end` is what `play` returned. The timeline moves into the result.
     pub(crate) fn result(
         &mut self,

@@ -12,7 +12,7 @@ use super::matching::{Follower, compare_history};
 use super::names::Names;
 use super::observed::Observed;
 use super::trace::Trace;
-use super::{Host, Sim, Stop, Subject, apply, setup};
+use super::{Host, ScenarioDriver, Sim, Stop, apply, setup};
 
 /// A run ends as a failure after this many moves, and so many more for each claim.
 const MOVES_MAX: u64 = 5_000_000;
@@ -46,7 +46,7 @@ impl<'a> Runner<'a, FakeDriver> {
     }
 }
 
-impl<'a, D: Subject> Runner<'a, D> {
+impl<'a, D: ScenarioDriver> Runner<'a, D> {
     pub(crate) fn new(scenario: &'a Scenario, driver: D, seed: u64, traced: bool) -> Self {
         let (world, names, seeded) = setup::build(scenario, driver, seed);
         let mut observed = Observed::default();
@@ -290,11 +290,11 @@ impl<'a, D: Subject> Runner<'a, D> {
     }
 }
 
-pub(super) fn moves_max<D: Subject>(world: &Sim<D>) -> u64 {
+pub(super) fn moves_max<D: ScenarioDriver>(world: &Sim<D>) -> u64 {
     MOVES_MAX + MOVES_PER_CLAIM * world.api().catalog().claims.len().saturating_sub(1) as u64
 }
 
-fn show<D: Subject>(
+fn show<D: ScenarioDriver>(
     world: &mut Sim<D>,
     observed: &mut Observed,
     trace: &mut Option<Trace>,
@@ -308,7 +308,7 @@ fn show<D: Subject>(
 }
 
 /// Makes the moves whose place in the order nobody could tell, so that a schedule need not list them.
-pub(crate) fn choose_unseen<D: Subject>(world: &mut Sim<D>) {
+pub(crate) fn choose_unseen<D: ScenarioDriver>(world: &mut Sim<D>) {
     while let Some(task) = world.choices().into_iter().find(|task| world.is_unseen(*task)) {
         world.choose(task);
     }

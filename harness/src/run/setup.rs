@@ -9,10 +9,10 @@ use resizelab_sim::csi::{Status, VolumeSpec};
 use resizelab_sim::{Bytes, ClaimId, Instant, Name, PodId, Quantity, TextId, VolumeId, World};
 
 use super::names::Names;
-use super::{Sim, Stop, Subject};
+use super::{ScenarioDriver, Sim, Stop};
 
 /// The world before `begin`. It comes back even if the driver failed, so that it can clean up.
-pub(super) fn build<D: Subject>(
+pub(super) fn build<D: ScenarioDriver>(
     scenario: &Scenario,
     driver: D,
     seed: u64,
@@ -23,7 +23,7 @@ pub(super) fn build<D: Subject>(
     (world, names, seeded)
 }
 
-fn seed_objects<D: Subject>(
+fn seed_objects<D: ScenarioDriver>(
     scenario: &Scenario,
     names: &Names,
     world: &mut Sim<D>,
@@ -63,7 +63,7 @@ fn seed_objects<D: Subject>(
     Ok(())
 }
 
-pub(super) fn apply_class<D: Subject>(spec: &ClassSpec, names: &Names, world: &mut Sim<D>) {
+pub(super) fn apply_class<D: ScenarioDriver>(spec: &ClassSpec, names: &Names, world: &mut Sim<D>) {
     let secret = |name: &Option<String>| names.secret(name.as_deref()?);
     let secrets = ExpandSecrets {
         controller: secret(&spec.controller_expand_secret),
@@ -77,7 +77,7 @@ pub(super) fn apply_class<D: Subject>(spec: &ClassSpec, names: &Names, world: &m
     }
 }
 
-fn seed_claims<D: Subject>(
+fn seed_claims<D: ScenarioDriver>(
     spec: &ClaimSpec,
     names: &Names,
     world: &mut Sim<D>,
@@ -104,7 +104,11 @@ pub(super) struct Provisioner<'a> {
 }
 
 impl<'a> Provisioner<'a> {
-    pub(super) fn new<D: Subject>(spec: &'a ClaimSpec, names: &Names, world: &mut Sim<D>) -> Self {
+    pub(super) fn new<D: ScenarioDriver>(
+        spec: &'a ClaimSpec,
+        names: &Names,
+        world: &mut Sim<D>,
+    ) -> Self {
         let class = names.class(spec.storage_class.as_deref().unwrap_or(DEFAULT_CLASS));
         let of_class = class
             .and_then(|id| world.api().class(id))
@@ -126,7 +130,7 @@ impl<'a> Provisioner<'a> {
         Self { spec, claim, secrets, volume_name: (name.namespace, name.base) }
     }
 
-    pub(super) fn provision<D: Subject>(
+    pub(super) fn provision<D: ScenarioDriver>(
         &self,
         claim: ClaimId,
         world: &mut Sim<D>,

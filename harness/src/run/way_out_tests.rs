@@ -104,6 +104,9 @@ fn rescue(world: &mut Sim, claim: ClaimId) -> Result<Vec<Remedy>, String> {
             return Err(format!("after {taken:?}: {found:?}"));
         }
         apply(found.remedy, world, claim);
+        if found.way_out.ends_with("then restart the pods") {
+            apply(Remedy::RestartPods, world, claim);
+        }
         taken.push(found.remedy);
     }
     Ok(taken)

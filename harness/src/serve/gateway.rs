@@ -16,7 +16,7 @@ use tokio::sync::oneshot::{self, Sender};
 use super::face::{Face, resource};
 use super::wire::request::Request;
 use super::wire::response::Response;
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 
 /// How often watches are looked over, and so the longest that the thread sleeps.
 const TICK: time::Duration = time::Duration::from_millis(50);
@@ -84,7 +84,7 @@ pub(super) struct Gateway {
 }
 
 impl Gateway {
-    pub(super) fn new<D: Subject>(
+    pub(super) fn new<D: ScenarioDriver>(
         scenario: &Scenario,
         world: &Sim<D>,
         clients: Clients,
@@ -116,7 +116,7 @@ impl Gateway {
     }
 
     /// Takes the next job if it comes in time, and returns whether it did. `arrival` tells when that is.
-    pub(super) fn receive<D: Subject>(
+    pub(super) fn receive<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         wait: time::Duration,
@@ -140,7 +140,7 @@ impl Gateway {
         true
     }
 
-    pub(super) fn next_due<D: Subject>(&mut self, world: &Sim<D>) -> Instant {
+    pub(super) fn next_due<D: ScenarioDriver>(&mut self, world: &Sim<D>) -> Instant {
         self.own_due().min(world.next_due().unwrap_or(Instant::NEVER))
     }
 
@@ -150,7 +150,11 @@ impl Gateway {
     }
 
     /// Does the next thing that is due by `limit`. If there is none, the clock goes there.
-    pub(super) fn make_move<D: Subject>(&mut self, world: &mut Sim<D>, limit: Instant) -> bool {
+    pub(super) fn make_move<D: ScenarioDriver>(
+        &mut self,
+        world: &mut Sim<D>,
+        limit: Instant,
+    ) -> bool {
         let due = self.own_due();
         if self.face.do_chores(world, &self.behaviour) || world.step(due.min(limit)) {
             return true;
@@ -175,15 +179,17 @@ impl Gateway {
 
     /// Sees a step of the scenario before it is taken.
     pub(super) fn note_step(&mut self, step: &Step) {
-        self.settings_changed |=
-            matches!(step, Step::ApplyClass(_) | Step::CreateSecret(_) | Step::DeleteSecret(_));
+        self.settings_changed |= matches!(
+            step,
+            Step::ApplyStorageClass(_) | Step::CreateSecret(_) | Step::DeleteSecret(_)
+        );
         if let Step::DeployDriver(settings) = step {
             self.behaviour = settings.behaviour();
         }
     }
 
     /// Sees the records of each move and action.
-    pub(super) fn observe<D: Subject>(&mut self, world: &Sim<D>) {
+    pub(super) fn observe<D: ScenarioDriver>(&mut self, world: &Sim<D>) {
         self.face.observe(world);
         if std::mem::take(&mut self.settings_changed) {
             self.face.mirror_settings(world.api());
@@ -209,7 +215,7 @@ impl Gateway {
         self.tokens = Bucket::default();
     }
 
-    fn request<D: Subject>(
+    fn request<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         request: &Request,
@@ -228,7 +234,7 @@ impl Gateway {
     }
 
     /// The deadline is kept here, in simulated time, since a real one that short would be missed.
-    fn call<D: Subject>(
+    fn call<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         mut call: Call,
@@ -259,7 +265,7 @@ impl Gateway {
         self.reply(world.now() + takes, reply, result);
     }
 
-    fn look_up<D: Subject>(&mut self, world: &mut Sim<D>, lookup: Lookup) {
+    fn look_up<D: ScenarioDriver>(&mut self, world: &mut Sim<D>, lookup: Lookup) {
         // A client that has gone needs no answer.
         match lookup {
             Lookup::Behaviour(reply) => drop(reply.send(self.behaviour.clone())),
@@ -286,7 +292,7 @@ impl Gateway {
     }
 
     /// The mean of what the model would draw.
-    fn latency<D: Subject>(&self, world: &Sim<D>, of: fn(&Timing) -> Span) -> Duration {
+    fn latency<D: ScenarioDriver>(&self, world: &Sim<D>, of: fn(&Timing) -> Span) -> Duration {
         let Span { min, max } = of(&world.config().timing);
         match self.clients {
             Clients::Any => Duration::ZERO,
@@ -295,7 +301,7 @@ impl Gateway {
     }
 
     /// The resizer's own bucket also fills while the simulated clock stands, so it lets too much through.
-    fn throttle<D: Subject>(&mut self, world: &Sim<D>, now: Instant) -> Duration {
+    fn throttle<D: ScenarioDriver>(&mut self, world: &Sim<D>, now: Instant) -> Duration {
         let flags = &world.config().resizer;
         match (self.clients, flags.qps) {
             (Clients::Resizer, Qps::Limited(qps)) => self.tokens.reserve(

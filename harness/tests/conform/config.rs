@@ -65,9 +65,9 @@ fn a_config_can_come_through_a_pipe() {
     let arguments = "conform --profile generic --only CTL-1 --config /dev/stdin --format json";
     let mut child =
         lab.command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(b"step: 3Gi").unwrap();
+    child.stdin.take().unwrap().write_all(b"growBy: 3Gi").unwrap();
     let ran = Ran::from(child.wait_with_output().unwrap());
-    assert_eq!(ran.json()["config"]["step"], "3Gi");
+    assert_eq!(ran.json()["config"]["growBy"], "3Gi");
 }
 
 #[test]
@@ -95,9 +95,9 @@ fn csi_sanity_s_secrets_file_is_a_config_by_itself() {
 #[test]
 fn a_config_as_people_save_it_gives_the_same_run() {
     let (lab, _running) = Lab::with_driver("{}", "{}");
-    let clean = "step: 2Gi\nmode: online\nonly: [CTL-1]\n";
+    let clean = "growBy: 2Gi\nmode: online\nonly: [CTL-1]\n";
     let expected = lab.conform(clean, "").check("CTL-1");
-    let saved = "\u{feff}---\r\n# sizes\r\nstep: &s \"2Gi\" # two\r\nmode: ONLINE\r\nonly:\r\n- ctl-1\r\nsecrets:\r\n---\r\n";
+    let saved = "\u{feff}---\r\n# sizes\r\ngrowBy: &s \"2Gi\" # two\r\nmode: ONLINE\r\nonly:\r\n- ctl-1\r\nsecrets:\r\n---\r\n";
     assert_eq!(lab.conform(saved, "").check("CTL-1"), expected);
     assert_eq!(lab.conform("# nothing yet\n", "--only CTL-1").status, 0);
 }
@@ -114,19 +114,19 @@ fn a_bad_config_is_refused_with_its_cause_and_without_its_secrets() {
             "version: 2\nnewKey: 1",
             "config.yaml:1:10: is a config of version 2, and this release reads version 1: it needs a newer",
         ),
-        ("step: {by: 1Gi}\nversion: '2'", "config.yaml:2:10: is a config of version 2"),
+        ("growBy: {by: 1Gi}\nversion: '2'", "config.yaml:2:10: is a config of version 2"),
         ("version: \"1\"", "without quotes"),
         ("secrets:\n  default:\u{a0}marker-hunter2", "config.yaml:2:11: this is a no-break space"),
         (
             "secrets:\n\tdefault: {a: marker-hunter2}",
             "config.yaml:2:1: this line is indented with a tab",
         ),
-        ("step: 1Gi\rsecrets:\r  marker-hunter2: {}", "config.yaml:3"),
+        ("growBy: 1Gi\rsecrets:\r  marker-hunter2: {}", "config.yaml:3"),
         ("fsTypes: [a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q]", "config.yaml:1:1: fsTypes has more than"),
         ("\nparallel: 1000000", "config.yaml:2:1: parallel must be from 1 to 16"),
         ("\nstartsize: 1Gi", "config.yaml:2:1: unknown key `startsize`; did you mean `startSize`?"),
-        ("step: 1GB", "config.yaml:1:7"),
-        ("step: 0", "step must be above 0"),
+        ("growBy: 1GB", "config.yaml:1:9"),
+        ("growBy: 0", "growBy must be above 0"),
         ("timeout: 30", "config.yaml:1"),
         ("tooLargeSize: 2Gi", "tooLargeSize must be above"),
         ("skip: [CTL-99]", "there is no rule `CTL-99`"),

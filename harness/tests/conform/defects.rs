@@ -35,7 +35,7 @@ fn every_planted_defect_is_caught_under_its_rule() {
 fn defects_that_show_in_replies_are_caught_without_a_second_source() {
     let cases = [
         ("{}", "flaw: growsOnRepeat", "CTL-2"),
-        ("{roundUpTo: 1Gi, reports: requestedFirst}", "flaw: null", "CTL-4"),
+        ("{roundUpTo: 1Gi, replyCapacity: requestedFirst}", "flaw: null", "CTL-4"),
         ("{}", "flaw: roundsDown", "RNG-1"),
         ("{}", "flaw: shrinks", "K-2"),
         ("{}", "flaw: losesRace", "K-7"),

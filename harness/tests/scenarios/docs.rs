@@ -86,3 +86,11 @@ fn the_index_lists_the_library() {
         "docs/library.md is out of date; see its first lines"
     );
 }
+
+#[test]
+fn every_cause_is_explained() {
+    let page = std::fs::read_to_string("../docs/causes.md").unwrap();
+    for cause in resizelab_sim::diagnosis::Cause::NAMES {
+        assert!(page.contains(&format!("| `{cause}` |")), "{cause}");
+    }
+}

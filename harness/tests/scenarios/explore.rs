@@ -81,7 +81,9 @@ fn threads_and_shards_do_not_change_the_findings() {
         drop(outcome(&format!("explore --cases 900 --shard {shard}/3 --report {shard}.json")))
     });
     assert_eq!(outcome("report 1.json 2.json 3.json"), whole);
-    resizelab(&folder, "report 1.json 2.json").ends(3, &["not all that was asked for"]);
+    for some in ["report 1.json 2.json", "report 1.json"] {
+        resizelab(&folder, some).ends(3, &["not all that was asked for"]);
+    }
 }
 
 #[test]

@@ -304,8 +304,8 @@ fn the_version_1_scenario_uses_every_key_and_no_word_is_dropped() {
     let mut unused = BTreeSet::from_iter(keys_below(&schema, ""));
     assert!(unused.contains("/definitions/Match/properties/within"));
     strike(&read(include_str!("../fixtures/scenario-v1.yaml")), "", &schema, &mut unused);
-    // The keys of `calls` are the words of `Rpc`.
-    unused.retain(|key| !key.contains("/calls/"));
+    // The keys of these are the words of `Rpc` and of `Reason`.
+    unused.retain(|key| !key.contains("/calls/") && !key.contains("/eventCounts/"));
     assert_eq!(unused, BTreeSet::new());
     let words = read(include_str!("../fixtures/scenario-words-v1.yaml"));
     for (kind, words) in words.as_object().unwrap() {

@@ -9,6 +9,6 @@ pods:
   - {name: app, claim: data}
 steps:
   - resize: {claim: data, to: 64Gi, refused: 403}
-  - applyClass: {name: managed-premium, allowVolumeExpansion: true}
+  - applyStorageClass: {name: managed-premium, allowVolumeExpansion: true}
   - resize: {claim: data, to: 64Gi}
   - eventually: {claim: data, capacity: 64Gi}

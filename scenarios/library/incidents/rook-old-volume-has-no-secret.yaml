@@ -10,7 +10,7 @@ claims:
 pods:
   - {name: app, claim: data}
 steps:
-  - applyClass: {name: standard, allowVolumeExpansion: true, controllerExpandSecret: rook-csi-rbd-provisioner}
+  - applyStorageClass: {name: standard, allowVolumeExpansion: true, controllerExpandSecret: rook-csi-rbd-provisioner}
   - resize: {claim: data, to: 2Gi}
   - consistently: {claim: data, backendSize: 1Gi, for: 1h}
   - expect: {claim: data, status: ControllerResizeInfeasible, cause: secret-missing}

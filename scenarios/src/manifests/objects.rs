@@ -83,10 +83,9 @@ impl Manifest {
 
     /// As the resizer reads the list: ReadWriteMany wins, and other mixtures are errors there.
     fn access_mode(&self) -> Result<Option<AccessMode>, String> {
-        match self.field::<Vec<AccessMode>>("/spec/accessModes")?.unwrap_or_default()[..] {
-            [] => Ok(None),
-            [only] => Ok(Some(only)),
-            ref several if several.contains(&AccessMode::ReadWriteMany) => Ok(Some(AccessMode::ReadWriteMany)),
+        let modes = self.field::<Vec<AccessMode>>("/spec/accessModes")?.unwrap_or_default();
+        match AccessMode::widest(modes.iter().copied()) {
+            widest if modes.len() < 2 || widest == Some(AccessMode::ReadWriteMany) => Ok(widest),
             _ => Err("this mixture of `spec.accessModes` is not modelled; the resizer refuses to expand it".to_owned()),
         }
     }

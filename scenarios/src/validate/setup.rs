@@ -87,7 +87,7 @@ impl<'a> Checker<'a> {
         for step in &scenario.steps {
             match &step.value {
                 Step::CreatePod(pod) => known.nodes.push(pod.node()),
-                Step::ApplyClass(class) => known.classes.push(&class.name),
+                Step::ApplyStorageClass(class) => known.classes.push(&class.name),
                 _ => {}
             }
         }

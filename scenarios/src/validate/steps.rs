@@ -40,7 +40,7 @@ impl<'a> Checker<'a> {
             | Step::TouchPod(pod) => _ = self.pod(pod),
             Step::CreateSecret(name)
             | Step::DeleteSecret(name)
-            | Step::ApplyClass(ClassSpec { name, .. }) => self.name(name),
+            | Step::ApplyStorageClass(ClassSpec { name, .. }) => self.name(name),
             Step::DeployDriver(driver) => self.driver(driver),
             Step::DeployResizer(resizer) => self.resizer(resizer),
             Step::Fault(fault) => self.fault(fault),
@@ -171,6 +171,7 @@ impl<'a> Checker<'a> {
             .calls
             .iter()
             .flat_map(|calls| calls.values())
+            .chain(expected.event_counts.iter().flat_map(|counts| counts.values()))
             .chain(&expected.count)
             .chain(&expected.queue_depth);
         let is_range = |Count(bounds): &Count| {

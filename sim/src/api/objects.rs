@@ -119,7 +119,7 @@ impl Claim {
     }
 
     /// What quota counts: `pvcEvaluator.getStorageUsage`.
-    pub fn charge(&self) -> Bytes {
+    pub(crate) fn charge(&self) -> Bytes {
         self.request.max(self.allocated.unwrap_or(self.request)).bytes()
     }
 

@@ -45,7 +45,7 @@ impl ApiServer {
     }
 
     /// `ValidatePersistentVolumeClaimUpdate`.
-    pub fn claim_update_errors(&self, old: &Claim, new: &Claim) -> Vec<FieldError> {
+    pub(crate) fn claim_update_errors(&self, old: &Claim, new: &Claim) -> Vec<FieldError> {
         let mut causes = twice(not_positive("spec.resources[storage]", new.request));
         // A claim without a class may be given one, as when a default class appears.
         let spec = |c: &Claim| (old.class.and(c.class), c.access_mode, c.volume_mode);

@@ -96,7 +96,9 @@ impl Case<'_> {
             ));
         }
         if !self.cluster.driver.capabilities().node_expand {
-            return self.cannot_expand();
+            // Without a failure to retry, the kubelet has taken the size as done.
+            let found = self.cannot_expand();
+            return Diagnosis { way_out: found.way_out + ", then restart the pods", ..found };
         }
         if mount.is_busy() || (mount.is_behind() && !mount.polling) {
             return waiting(format!("the kubelet on {node} is at work on it"));

@@ -145,7 +145,8 @@ impl Kubelets {
         self.pods[id].admitted = true;
         let mount_id = cluster.api.mount(volume_id, pod.node);
         let mount = self.mounts.entry(mount_id);
-        let is_new = mount.pods.iter().all(|other| !other.wanted);
+        // `AddPodToVolume` takes the size of a volume that is new to it, as all are after a restart.
+        let is_new = mount.desired.is_none() || mount.pods.iter().all(|other| !other.wanted);
         let was_mounted = mount.want(id, &pod, volume.capacity) == PodMountState::Mounted;
         match cluster.config.era {
             Era::V1_34 if is_new || !pod.read_only => mount.desired = Some(volume.capacity),

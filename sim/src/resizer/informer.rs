@@ -119,7 +119,10 @@ impl Resizer {
             *informer.volumes.entry(id) = api.volume(id).copied();
         }
         for id in api.catalog().claims.ids() {
-            let users = api.pods_of(id).filter(|(_, pod)| uses(Some(pod), &cluster.config)).count();
+            let users = api
+                .pods_of(id)
+                .filter(|(_, pod)| counts_as_user(Some(pod), &cluster.config))
+                .count();
             *informer.claims.entry(id) = CachedClaim {
                 claim: api.claim(id).copied(),
                 users: users as u32,
@@ -149,8 +152,8 @@ impl Resizer {
                 self.informer.volume_events.push(&mut cluster.scheduler, delay, (id, new));
             }
             Change::Pod { old, new, .. } => {
-                let before = uses(old.as_ref(), &cluster.config);
-                let after = uses(new.as_ref(), &cluster.config);
+                let before = counts_as_user(old.as_ref(), &cluster.config);
+                let after = counts_as_user(new.as_ref(), &cluster.config);
                 if let Some(pod) = new.or(old).filter(|_| before != after) {
                     let delay = watch_delay(Watched::Pods, by, cluster);
                     self.informer.pod_events.push(
@@ -276,7 +279,7 @@ impl Resizer {
 }
 
 /// Whether the in-use guard counts a pod. From v1.4 on, one that has terminated does not count.
-fn uses(pod: Option<&Pod>, config: &Config) -> bool {
+pub fn counts_as_user(pod: Option<&Pod>, config: &Config) -> bool {
     config.resizer.handle_volume_in_use_error
         && pod.is_some_and(|pod| config.era == Era::V1_21 || pod.phase != PodPhase::Succeeded)
 }

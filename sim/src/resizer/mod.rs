@@ -9,6 +9,7 @@ mod plan;
 mod startup;
 mod worker;
 
+pub use informer::counts_as_user;
 pub(crate) use plan::Plan;
 pub use startup::Exit;
 

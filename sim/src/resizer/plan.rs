@@ -92,7 +92,7 @@ impl Resizer {
             Some(NodeResizePending | NodeResizeInProgress) => {
                 (allocated, Row::VolumeBelowAllocation)
             }
-            Some(NodeResizeInfeasible) if grown && (self.trivial || claim.allocated.is_none()) => {
+            Some(NodeResizeInfeasible) if grown && self.trivial => {
                 (requested, Row::NodeInfeasibleRetargets)
             }
             Some(NodeResizeInfeasible) => (allocated, Row::NodeInfeasibleRepeats),

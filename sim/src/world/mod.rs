@@ -131,10 +131,6 @@ impl<D: Driver + 'static> World<D> {
         &mut self.cluster.driver
     }
 
-    pub fn into_driver(self) -> D {
-        self.cluster.driver
-    }
-
     pub fn coverage(&self) -> Coverage {
         self.cluster.coverage
     }

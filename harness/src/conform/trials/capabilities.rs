@@ -5,12 +5,12 @@ use resizelab_fake_csi::grpc::proto::{GetPluginInfoRequest, NodeGetCapabilitiesR
 use resizelab_reports::conform::Verdict;
 
 use crate::conform::rules::Rule::{self, *};
-use crate::conform::trial::{Step, Trial, granted, only_if};
+use crate::conform::trial::{Attempt, Trial, granted, only_if};
 use crate::remote::{Patience, Plugin, Service, Side};
 
 const ROUNDS: usize = 3;
 
-pub async fn online(t: &Trial<'_>) -> Step {
+pub async fn online(t: &Trial<'_>) -> Attempt {
     only_if(t.subject.site.plugin.states(Stated::Online), "the driver does not state ONLINE")?;
     let offers = t.subject.offers();
     if offers.controller_expand || offers.node_expand {
@@ -23,7 +23,7 @@ pub async fn online(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn offline(t: &Trial<'_>) -> Step {
+pub async fn offline(t: &Trial<'_>) -> Attempt {
     only_if(t.subject.site.plugin.states(Stated::Offline), "the driver does not state OFFLINE")?;
     known(t, Side::Controller)?;
     if t.subject.offers().controller_expand {
@@ -38,7 +38,7 @@ pub async fn offline(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn instances(t: &Trial<'_>) -> Step {
+pub async fn instances(t: &Trial<'_>) -> Attempt {
     let site = &t.subject.site;
     only_if(site.node_is_apart, "there is only one endpoint")?;
     let info = t.caller.call_at(Side::Node, GetPluginInfoRequest {}, Patience::Brief).await;
@@ -56,7 +56,7 @@ pub async fn instances(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn answered(t: &Trial<'_>) -> Step {
+pub async fn answered(t: &Trial<'_>) -> Attempt {
     for (side, rpc) in
         [(Side::Controller, "ControllerGetCapabilities"), (Side::Node, "NodeGetCapabilities")]
     {
@@ -72,7 +72,7 @@ pub async fn answered(t: &Trial<'_>) -> Step {
 }
 
 /// What the resizer's `NewResizerFromClient` asks before it starts.
-pub async fn resizer_starts(t: &Trial<'_>) -> Step {
+pub async fn resizer_starts(t: &Trial<'_>) -> Attempt {
     let offers = t.subject.offers();
     if !offers.controller_service && offers.node_expand {
         broken_on_introduction(t, K11, "the driver does not advertise CONTROLLER_SERVICE");
@@ -100,7 +100,7 @@ pub async fn resizer_starts(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn steady(t: &Trial<'_>) -> Step {
+pub async fn steady(t: &Trial<'_>) -> Attempt {
     let plugin = &t.subject.site.plugin;
     let mut changed = Vec::new();
     for _ in 0..ROUNDS {
@@ -125,7 +125,7 @@ pub async fn steady(t: &Trial<'_>) -> Step {
 }
 
 /// A service that does not exist is known to offer nothing.
-fn known(t: &Trial<'_>, side: Side) -> Step {
+fn known(t: &Trial<'_>, side: Side) -> Attempt {
     if side == Side::Controller && !t.subject.offers().controller_service {
         return Ok(());
     }

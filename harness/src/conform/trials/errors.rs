@@ -8,10 +8,10 @@ use resizelab_sim::csi::Code;
 use super::malformed::may_malform;
 use super::ranges::ready;
 use crate::conform::rules::Rule::{self, *};
-use crate::conform::trial::{Halt, Step, Trial, granted, only_if};
+use crate::conform::trial::{Attempt, Halt, Trial, granted, only_if};
 use crate::remote::{Blemish, Expansion, GetCapacityRequest, Patience, Side};
 
-pub async fn untestable(t: &Trial<'_>) -> Step {
+pub async fn untestable(t: &Trial<'_>) -> Attempt {
     let untestable = |why: &str| Halt::Skip(Skipped::NotTestable, why.to_owned());
     t.halt(Ctl5, untestable("false and absent are the same on the wire; see K-3 and K-4"));
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
@@ -23,7 +23,7 @@ pub async fn untestable(t: &Trial<'_>) -> Step {
 }
 
 /// SEC-1 or SEC-2.
-pub async fn bad_secrets(t: &Trial<'_>, rule: Rule) -> Step {
+pub async fn bad_secrets(t: &Trial<'_>, rule: Rule) -> Attempt {
     let config = &t.subject.site.config;
     let (key, secrets, code) = match rule {
         Sec1 => ("wrongSecrets", &config.wrong_secrets, Code::Unauthenticated),
@@ -49,7 +49,7 @@ pub async fn bad_secrets(t: &Trial<'_>, rule: Rule) -> Step {
 }
 
 /// Prefers an expansion call, and else sends one that only reads.
-pub async fn unadvertised(t: &Trial<'_>) -> Step {
+pub async fn unadvertised(t: &Trial<'_>) -> Attempt {
     let plugin = &t.subject.site.plugin;
     let lacks = |side| plugin.service(side).is_known() && t.subject.expands(side).is_err();
     let allowed = |side| side == Side::Controller || t.subject.site.config.malformed_node_calls;
@@ -84,7 +84,7 @@ pub async fn unadvertised(t: &Trial<'_>) -> Step {
 }
 
 /// Judges every error of the run, after provoking some more with a marker among the secrets.
-pub async fn every_error(t: &Trial<'_>) -> Step {
+pub async fn every_error(t: &Trial<'_>) -> Attempt {
     let client = &t.caller.client;
     let before = client.errors_seen.get();
     let provoked = provoke(t).await;
@@ -112,7 +112,7 @@ pub async fn every_error(t: &Trial<'_>) -> Step {
 }
 
 /// Sends only the kinds of malformed call that the config has not left out.
-async fn provoke(t: &Trial<'_>) -> Step {
+async fn provoke(t: &Trial<'_>) -> Attempt {
     t.subject.grower()?;
     let volume = t.volume().await?;
     granted("DeleteVolume", volume.delete(Patience::Full).await)?;

@@ -10,7 +10,7 @@ use super::repeats;
 use crate::conform::growing::wants_secrets;
 use crate::conform::rules::Rule::*;
 use crate::conform::subject::{Baseline, Sample};
-use crate::conform::trial::{Halt, Step, Trial};
+use crate::conform::trial::{Attempt, Halt, Trial};
 use crate::remote::{Kind, Patience, Side, Volume};
 
 /// csi-sanity's size, which a backend with a minimum is likely to take.
@@ -21,7 +21,7 @@ const MAP_BYTES_MAX: usize = 4096;
 
 /// Finds a volume that the driver will make. Where the config says nothing, a driver that refuses
 /// the usual one is asked for a larger one, a shared one and a raw block one.
-pub async fn create(t: &Trial<'_>) -> Step {
+pub async fn create(t: &Trial<'_>) -> Attempt {
     let found = find_sample(t).await;
     if let Err(halt) = &found {
         t.halt(Lim3, halt.clone());
@@ -29,7 +29,7 @@ pub async fn create(t: &Trial<'_>) -> Step {
     found
 }
 
-async fn find_sample(t: &Trial<'_>) -> Step {
+async fn find_sample(t: &Trial<'_>) -> Attempt {
     let site = &t.subject.site;
     t.subject.grower()?;
     if !site.plugin.controller_has(ControllerRpc::CreateDeleteVolume) {
@@ -87,13 +87,13 @@ async fn find_size(t: &Trial<'_>, volume: &Volume) -> Option<Bytes> {
     Some(reply.capacity).filter(|size| *size > volume.size())
 }
 
-pub async fn controller_growth(t: &Trial<'_>) -> Step {
+pub async fn controller_growth(t: &Trial<'_>) -> Attempt {
     let config = &t.subject.site.config;
     let volume = t.volume_for(Side::Controller).await?;
     let mut request = volume.expansion(Side::Controller, t.size_after(&volume, 1));
     let mut answer = t.grow(&volume, &request).await?;
     // A backend may take only multiples of its smallest size.
-    if answer.as_ref().is_err_and(|r| r.code == Code::OutOfRange) && config.step.is_none() {
+    if answer.as_ref().is_err_and(|r| r.code == Code::OutOfRange) && config.grow_by.is_none() {
         request = request.with_range(Bytes(volume.size().0.saturating_mul(2)), Bytes::ZERO);
         answer = t.grow(&volume, &request).await?;
     }

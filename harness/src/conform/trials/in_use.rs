@@ -5,10 +5,10 @@ use resizelab_sim::csi::Code;
 
 use super::repeats;
 use crate::conform::rules::Rule::*;
-use crate::conform::trial::{Halt, Step, Trial, granted};
+use crate::conform::trial::{Attempt, Halt, Trial, granted};
 use crate::remote::{Patience, Refused, Side, Volume};
 
-pub async fn expand_published(t: &Trial<'_>) -> Step {
+pub async fn expand_published(t: &Trial<'_>) -> Attempt {
     t.subject.expands(Side::Controller)?;
     let (online, offline) = (t.subject.is_online(), t.subject.mode() == Mode::Offline);
     if online {
@@ -42,7 +42,7 @@ pub async fn expand_published(t: &Trial<'_>) -> Step {
     repeats::repeat(t, &volume, &request, grown, false).await.map(drop)
 }
 
-async fn after_refusal(t: &Trial<'_>, volume: &Volume, refused: &Refused) -> Step {
+async fn after_refusal(t: &Trial<'_>, volume: &Volume, refused: &Refused) -> Attempt {
     let size = volume.backend_size().await.filter(|size| *size != volume.size());
     granted("unpublishing the volume", volume.unmount(Patience::Full).await)?;
     if let Err(again) = t.grow_unpublished(volume).await? {

@@ -8,7 +8,7 @@ use super::first::judge_field_sizes;
 use crate::conform::growing::{Grown, wants_secrets};
 use crate::conform::rules::Rule::*;
 use crate::conform::subject::Baseline;
-use crate::conform::trial::{Halt, Step, Trial, granted};
+use crate::conform::trial::{Attempt, Halt, Trial, granted};
 use crate::remote::{Canary, Gauge, Growth, Kind, Refused, Side, Volume};
 
 /// A volume that is published, with what it showed and held before it grew.
@@ -18,7 +18,7 @@ struct Witnessed<'v> {
     canary: Result<Canary, String>,
 }
 
-pub async fn usual(t: &Trial<'_>) -> Step {
+pub async fn usual(t: &Trial<'_>) -> Attempt {
     t.subject.grower()?;
     if let Err(halt) = t.subject.expands(Side::Node) {
         [Cap4, Nod1, Nod9, Nod14, K9].into_iter().for_each(|rule| t.halt(rule, halt.clone()));
@@ -29,7 +29,7 @@ pub async fn usual(t: &Trial<'_>) -> Step {
     expand(t, &volume).await
 }
 
-pub async fn configured(t: &Trial<'_>, kind: Kind) -> Step {
+pub async fn configured(t: &Trial<'_>, kind: Kind) -> Attempt {
     t.subject.grower()?;
     let what = format!("CreateVolume for a {kind} volume");
     let volume = granted(&what, t.create(kind, t.subject.sample()?.asked).await)?;
@@ -39,7 +39,7 @@ pub async fn configured(t: &Trial<'_>, kind: Kind) -> Step {
 
 /// Tries a raw block volume unasked, since many drivers treat it apart. Nobody has said that the
 /// driver supports one, so whatever goes wrong is a warning under a rule of its own.
-pub async fn block(t: &Trial<'_>, untried: Option<Kind>) -> Step {
+pub async fn block(t: &Trial<'_>, untried: Option<Kind>) -> Attempt {
     t.subject.grower()?;
     t.subject.baseline()?;
     let none = || Halt::not_applicable("no raw block volume could be made and published");
@@ -68,7 +68,7 @@ pub async fn block(t: &Trial<'_>, untried: Option<Kind>) -> Step {
     Ok(())
 }
 
-async fn expand(t: &Trial<'_>, volume: &Volume) -> Step {
+async fn expand(t: &Trial<'_>, volume: &Volume) -> Attempt {
     judge_field_sizes(t, volume);
     let (gauge, canary) = (volume.gauge().await, volume.write_canary().await);
     let mut seen = Witnessed { volume, gauge, canary };
@@ -119,7 +119,7 @@ fn judge_node_call(
     seen: &Witnessed,
     answer: Result<Grown, Refused>,
     is_needed: bool,
-) -> Step<Grown> {
+) -> Attempt<Grown> {
     let kind = &seen.volume.kind;
     let said = match &answer {
         Ok(_) => format!("NodeExpandVolume on a published {kind} volume got OK"),
@@ -128,7 +128,7 @@ fn judge_node_call(
     let code = answer.as_ref().err().map(|refused| refused.code);
     if answer.as_ref().is_err_and(|r| wants_secrets(r) || r.code == Code::OutOfRange) {
         return Err(Halt::Unsure(format!(
-            "{said}; it may need `secrets` or `step` in a --config file"
+            "{said}; it may need `secrets` or `growBy` in a --config file"
         )));
     }
     t.judge(Nod1, code != Some(Code::Unimplemented), &said);

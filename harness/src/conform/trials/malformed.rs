@@ -5,7 +5,7 @@ use resizelab_sim::csi::{AccessMode, Code, Reply, VolumeMode};
 
 use crate::conform::growing::wants_secrets;
 use crate::conform::rules::Rule::{self, *};
-use crate::conform::trial::{Halt, Step, Trial, granted, only_if};
+use crate::conform::trial::{Attempt, Halt, Trial, granted, only_if};
 use crate::remote::{Answer, Kind, Patience, Refused, SecretFor, Side, Volume, Wait};
 
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub enum Missing {
 }
 
 /// A careless node plugin could take a malformed call out on the wrong filesystem.
-pub fn may_malform(t: &Trial<'_>, side: Side) -> Step {
+pub fn may_malform(t: &Trial<'_>, side: Side) -> Attempt {
     t.subject.expands(side)?;
     if side == Side::Node && !t.subject.site.config.malformed_node_calls {
         return Err(Halt::not_configured("`malformedNodeCalls` is off"));
@@ -25,7 +25,7 @@ pub fn may_malform(t: &Trial<'_>, side: Side) -> Step {
 }
 
 /// Only one thing may be wrong with a request, so the same call must work when nothing is.
-fn usual_call_works(t: &Trial<'_>, side: Side) -> Step {
+fn usual_call_works(t: &Trial<'_>, side: Side) -> Attempt {
     may_malform(t, side)?;
     if side == Side::Node { t.subject.node_baseline() } else { t.subject.baseline().map(drop) }
 }
@@ -37,7 +37,7 @@ fn expect(t: &Trial<'_>, rule: Rule, asked: &str, answer: Result<Reply, Refused>
     }
 }
 
-pub async fn missing(t: &Trial<'_>, side: Side, field: Missing, rule: Rule) -> Step {
+pub async fn missing(t: &Trial<'_>, side: Side, field: Missing, rule: Rule) -> Attempt {
     usual_call_works(t, side)?;
     let volume = t.volume_for(side).await?;
     let steps = i64::from(t.subject.grower()? == side);
@@ -53,7 +53,7 @@ pub async fn missing(t: &Trial<'_>, side: Side, field: Missing, rule: Rule) -> S
 }
 
 /// An id that we made up could fairly be called malformed, so this uses one that has been real.
-pub async fn unknown_volume(t: &Trial<'_>, side: Side, rule: Rule) -> Step {
+pub async fn unknown_volume(t: &Trial<'_>, side: Side, rule: Rule) -> Attempt {
     usual_call_works(t, side)?;
     let volume = t.volume().await?;
     let mut request = volume.expansion(side, t.size_after(&volume, 1));
@@ -72,7 +72,7 @@ pub async fn unknown_volume(t: &Trial<'_>, side: Side, rule: Rule) -> Step {
     Ok(())
 }
 
-pub async fn unsupported_capability(t: &Trial<'_>, side: Side, rule: Rule) -> Step {
+pub async fn unsupported_capability(t: &Trial<'_>, side: Side, rule: Rule) -> Attempt {
     usual_call_works(t, side)?;
     let volume = t.volume().await?;
     let confirms_own = confirms(t, &volume, volume.capability()).await?;
@@ -113,7 +113,7 @@ async fn confirms(
     t: &Trial<'_>,
     volume: &Volume,
     capability: VolumeCapability,
-) -> Step<Option<bool>> {
+) -> Attempt<Option<bool>> {
     let config = &t.subject.site.config;
     let request = ValidateVolumeCapabilitiesRequest {
         volume_id: volume.id(),
@@ -130,7 +130,7 @@ async fn confirms(
     })
 }
 
-pub async fn controller_without_capability(t: &Trial<'_>) -> Step {
+pub async fn controller_without_capability(t: &Trial<'_>) -> Attempt {
     usual_call_works(t, Side::Controller)?;
     let volume = t.volume().await?;
     let mut request = volume.expansion(Side::Controller, t.size_after(&volume, 1));

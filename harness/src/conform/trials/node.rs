@@ -5,7 +5,7 @@ use resizelab_sim::csi::Code;
 
 use super::malformed::may_malform;
 use crate::conform::rules::Rule::{self, *};
-use crate::conform::trial::{Halt, Step, Trial, granted, only_if};
+use crate::conform::trial::{Attempt, Halt, Trial, granted, only_if};
 use crate::remote::{Expansion, Paths, Patience, Refused, Side, Volume};
 
 /// Well below the 255 bytes that a file's name may have.
@@ -17,14 +17,14 @@ async fn attempt(
     volume: &Volume,
     request: &Expansion,
     asked: &str,
-) -> Step<(Option<Refused>, String)> {
+) -> Attempt<(Option<Refused>, String)> {
     Ok(match t.grow(volume, request).await? {
         Ok(_) => (None, format!("{asked} got OK")),
         Err(refused) => (Some(refused.clone()), format!("{asked} got {refused}")),
     })
 }
 
-pub async fn on_staging_path(t: &Trial<'_>, published: bool) -> Step {
+pub async fn on_staging_path(t: &Trial<'_>, published: bool) -> Attempt {
     t.subject.expands(Side::Node)?;
     only_if(t.subject.offers().stage, "the driver does not stage volumes")?;
     t.subject.node_baseline()?;
@@ -46,7 +46,7 @@ pub async fn on_staging_path(t: &Trial<'_>, published: bool) -> Step {
     Ok(())
 }
 
-pub async fn without_range(t: &Trial<'_>) -> Step {
+pub async fn without_range(t: &Trial<'_>) -> Attempt {
     may_malform(t, Side::Node)?;
     if t.subject.grower()? == Side::Node {
         let why = "not sent, since a node-only driver may then take all the space that there is";
@@ -58,14 +58,14 @@ pub async fn without_range(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn without_capability(t: &Trial<'_>) -> Step {
+pub async fn without_capability(t: &Trial<'_>) -> Attempt {
     let (volume, request) = t.due_node_call().await?;
     let request = Expansion { capability: None, ..request };
     t.pass(Nod12, attempt(t, &volume, &request, "a call without volume_capability").await?.1);
     Ok(())
 }
 
-pub async fn without_staging_path(t: &Trial<'_>) -> Step {
+pub async fn without_staging_path(t: &Trial<'_>) -> Attempt {
     t.subject.expands(Side::Node)?;
     only_if(t.subject.offers().stage, "the driver does not stage volumes")?;
     let (volume, request) = t.due_node_call().await?;
@@ -77,7 +77,7 @@ pub async fn without_staging_path(t: &Trial<'_>) -> Step {
 }
 
 /// What a second node sees of a shared filesystem that the first has grown.
-pub async fn nothing_to_do(t: &Trial<'_>) -> Step {
+pub async fn nothing_to_do(t: &Trial<'_>) -> Attempt {
     t.subject.node_baseline()?;
     let volume = t.volume_for(Side::Node).await?;
     let request = volume.expansion(Side::Node, volume.size());
@@ -93,7 +93,7 @@ pub async fn nothing_to_do(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn long_paths(t: &Trial<'_>, rule: Rule, length: usize) -> Step {
+pub async fn long_paths(t: &Trial<'_>, rule: Rule, length: usize) -> Attempt {
     t.subject.node_baseline()?;
     let volume = t.volume().await?;
     let Paths { staging, target } = volume.usual_paths();
@@ -106,7 +106,7 @@ pub async fn long_paths(t: &Trial<'_>, rule: Rule, length: usize) -> Step {
     at_paths(t, rule, &volume, &paths, false).await
 }
 
-pub async fn kubelet_paths(t: &Trial<'_>) -> Step {
+pub async fn kubelet_paths(t: &Trial<'_>) -> Attempt {
     t.subject.node_baseline()?;
     let volume = t.volume().await?;
     let (uid, hash) = ("6f1c0b52-93d4-4c1e-8a57-0d2e7b9f3a41", "5e".repeat(32));
@@ -125,7 +125,7 @@ async fn at_paths(
     volume: &Volume,
     paths: &Paths,
     always_staging: bool,
-) -> Step {
+) -> Attempt {
     let size = t.grow_backend(volume).await?;
     let at = format!("at a path of {} bytes", paths.target.len());
     granted("ControllerPublishVolume", volume.attach(Patience::Full).await)?;

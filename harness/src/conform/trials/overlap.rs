@@ -9,7 +9,7 @@ use resizelab_sim::csi::{Code, Reply};
 use super::ranges::ready;
 use crate::conform::growing::on;
 use crate::conform::rules::Rule::*;
-use crate::conform::trial::{Halt, Step, Trial, granted, only_if};
+use crate::conform::trial::{Attempt, Halt, Trial, granted, only_if};
 use crate::remote::{Patience, Side, Volume, Wait};
 
 const AT_ONCE: usize = 4;
@@ -17,7 +17,7 @@ const AT_ONCE: usize = 4;
 const RESIZER_DEADLINE: Duration = Duration::from_secs(10);
 
 /// The size that an undisturbed call gives this volume, and the other size that it has, if it does.
-async fn astray(t: &Trial<'_>, volume: &Volume, last: Reply) -> Step<Option<(Bytes, Bytes)>> {
+async fn astray(t: &Trial<'_>, volume: &Volume, last: Reply) -> Attempt<Option<(Bytes, Bytes)>> {
     let usual = t.subject.baseline()?;
     let listed = volume.backend_size().await.filter(|size| *size != volume.size());
     let size = listed.unwrap_or(last.capacity);
@@ -27,7 +27,7 @@ async fn astray(t: &Trial<'_>, volume: &Volume, last: Reply) -> Step<Option<(Byt
     Ok((comparable && (size > expected || short)).then_some((expected, size)))
 }
 
-pub async fn same_size(t: &Trial<'_>) -> Step {
+pub async fn same_size(t: &Trial<'_>) -> Attempt {
     let (volume, request) = ready(t).await?;
     let once = Patience::Once(t.caller.client.timeout);
     let answers = join_all([(); AT_ONCE].map(|()| t.caller.expand(&request, once))).await;
@@ -67,7 +67,7 @@ pub async fn same_size(t: &Trial<'_>) -> Step {
 }
 
 /// The second call starts while the first is at work. `steps` are their sizes.
-pub async fn two_sizes(t: &Trial<'_>, steps: [i64; 2]) -> Step {
+pub async fn two_sizes(t: &Trial<'_>, steps: [i64; 2]) -> Attempt {
     let (volume, request) = ready(t).await?;
     let head_start = t.subject.baseline()?.took / 4;
     let send = async |(steps, delay): (i64, Duration)| {
@@ -117,7 +117,7 @@ pub async fn two_sizes(t: &Trial<'_>, steps: [i64; 2]) -> Step {
     Ok(())
 }
 
-pub async fn cancelled(t: &Trial<'_>) -> Step {
+pub async fn cancelled(t: &Trial<'_>) -> Attempt {
     let (volume, request) = ready(t).await?;
     let usual = t.subject.baseline()?;
     let deadline = (usual.took / 2).clamp(Duration::from_millis(1), RESIZER_DEADLINE);
@@ -149,7 +149,7 @@ pub async fn cancelled(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn resizer_deadline(t: &Trial<'_>) -> Step {
+pub async fn resizer_deadline(t: &Trial<'_>) -> Attempt {
     only_if(
         t.subject.grower()? == Side::Controller,
         "the resizer does not call a node-only driver",

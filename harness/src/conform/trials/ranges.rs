@@ -9,11 +9,11 @@ use super::malformed::may_malform;
 use super::repeats;
 use crate::conform::growing::{Grown, on};
 use crate::conform::rules::Rule::{self, *};
-use crate::conform::trial::{Halt, Step, Trial, only_if};
+use crate::conform::trial::{Attempt, Halt, Trial, only_if};
 use crate::remote::{Expansion, Patience, Refused, Side, SizeLimit, Volume};
 
 /// A fresh volume, and a valid request for one step more.
-pub async fn ready(t: &Trial<'_>) -> Step<(Rc<Volume>, Expansion)> {
+pub async fn ready(t: &Trial<'_>) -> Attempt<(Rc<Volume>, Expansion)> {
     let side = t.subject.grower()?;
     t.subject.baseline()?;
     let volume = t.volume_for(side).await?;
@@ -32,7 +32,7 @@ fn is_range_refusal(refused: &Refused) -> bool {
 
 /// The size that a growth came to, if anything shows it. A node's reply may leave out the
 /// filesystem's overhead, so it counts only if the first one did not.
-fn size_reached(t: &Trial<'_>, side: Side, grown: Grown) -> Step<Option<Bytes>> {
+fn size_reached(t: &Trial<'_>, side: Side, grown: Grown) -> Attempt<Option<Bytes>> {
     let usual = t.subject.baseline()?;
     let is_exact =
         side == Side::Controller || usual.reached.0 >= usual.from.0.saturating_add(usual.step.0);
@@ -44,7 +44,7 @@ fn size_reached(t: &Trial<'_>, side: Side, grown: Grown) -> Step<Option<Bytes>> 
 
 const NO_SIZE: &str = "neither the reply nor another RPC gives the new size to the byte";
 
-pub async fn odd_size(t: &Trial<'_>) -> Step {
+pub async fn odd_size(t: &Trial<'_>) -> Attempt {
     let (volume, request) = ready(t).await?;
     let request = request.with_range(odd(request.required()), Bytes::ZERO);
     let (side, required) = (request.side, request.required());
@@ -76,7 +76,7 @@ pub async fn odd_size(t: &Trial<'_>) -> Step {
     repeats::repeat(t, &volume, &request, grown, false).await.map(drop)
 }
 
-pub async fn exact_size(t: &Trial<'_>) -> Step {
+pub async fn exact_size(t: &Trial<'_>) -> Attempt {
     let (volume, request) = ready(t).await?;
     let size = odd(request.required());
     let (request, asked) =
@@ -99,7 +99,7 @@ pub async fn exact_size(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn limit_alone(t: &Trial<'_>) -> Step {
+pub async fn limit_alone(t: &Trial<'_>) -> Attempt {
     let (volume, request) = ready(t).await?;
     let limit = t.subject.baseline()?.reached.max(request.required());
     let asked = format!("a range with only a limit of {limit}");
@@ -118,7 +118,7 @@ pub async fn limit_alone(t: &Trial<'_>) -> Step {
 }
 
 /// A negative size, or no bound at all. The sender is at fault, so doing nothing only warns.
-pub async fn senseless(t: &Trial<'_>, rule: Rule, required: i64) -> Step {
+pub async fn senseless(t: &Trial<'_>, rule: Rule, required: i64) -> Attempt {
     may_malform(t, t.subject.grower()?)?;
     let (volume, request) = ready(t).await?;
     let asked = if required == 0 {
@@ -150,7 +150,7 @@ pub async fn senseless(t: &Trial<'_>, rule: Rule, required: i64) -> Step {
     Ok(())
 }
 
-pub async fn inverted(t: &Trial<'_>) -> Step {
+pub async fn inverted(t: &Trial<'_>) -> Attempt {
     may_malform(t, t.subject.grower()?)?;
     let (volume, request) = ready(t).await?;
     let (required, limit) = (t.size_after(&volume, 2), request.required());
@@ -162,7 +162,7 @@ pub async fn inverted(t: &Trial<'_>) -> Step {
     Ok(())
 }
 
-pub async fn too_large(t: &Trial<'_>, side: Side) -> Step {
+pub async fn too_large(t: &Trial<'_>, side: Side) -> Attempt {
     t.subject.expands(side)?;
     only_if(t.subject.grower()? == side, "the controller decides which sizes are allowed")?;
     let size = match t.subject.site.config.too_large_size {

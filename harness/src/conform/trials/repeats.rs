@@ -4,7 +4,7 @@ use resizelab_sim::Bytes;
 
 use crate::conform::growing::{Grown, on};
 use crate::conform::rules::Rule::*;
-use crate::conform::trial::{Step, Trial, granted};
+use crate::conform::trial::{Attempt, Trial, granted};
 use crate::remote::{Expansion, Gauge, Growth, Patience, Side, Volume};
 
 const REPEATS: usize = 2;
@@ -17,7 +17,7 @@ pub async fn repeat(
     request: &Expansion,
     first: Grown,
     owes_verdict: bool,
-) -> Step<Bytes> {
+) -> Attempt<Bytes> {
     let side = request.side;
     let mut stated = vec![first.reply.capacity];
     for _ in 0..REPEATS {
@@ -91,7 +91,7 @@ fn judge_repeated_reply(t: &Trial<'_>, first: Grown, again: resizelab_sim::csi::
     }
 }
 
-pub async fn on_node(t: &Trial<'_>) -> Step {
+pub async fn on_node(t: &Trial<'_>) -> Attempt {
     t.subject.node_baseline()?;
     let volume = t.volume_for(Side::Node).await?;
     let (at_first, step) = (volume.gauge().await, t.size_after(&volume, 1).0 - volume.size().0);
@@ -114,7 +114,7 @@ pub async fn on_node(t: &Trial<'_>) -> Step {
 }
 
 /// Grows a volume, then asks for the size that it has, and for the one that it had.
-pub async fn no_larger(t: &Trial<'_>, side: Side) -> Step {
+pub async fn no_larger(t: &Trial<'_>, side: Side) -> Attempt {
     t.subject.expands(side)?;
     let (volume, grown) = if side == Side::Node {
         let (volume, request) = t.due_node_call().await?;

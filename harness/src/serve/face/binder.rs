@@ -12,7 +12,7 @@ use super::Face;
 use super::store::Key;
 use super::volumes::{PROTECTION, phase, put_secrets};
 use super::write::made;
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 use crate::serve::wire::kinds::Kind;
 use crate::serve::wire::{entries, items, text};
 
@@ -54,7 +54,7 @@ impl Chores {
 
 impl Face {
     /// Returns whether there was anything to look at.
-    pub(crate) fn do_chores<D: Subject>(
+    pub(crate) fn do_chores<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         behaviour: &Behaviour,
@@ -83,7 +83,7 @@ impl Face {
     }
 
     /// Gives a PV its phase, and removes it once it is deleted or released, and detached.
-    fn reclaim<D: Subject>(&mut self, world: &mut Sim<D>, key: &Key, id: VolumeId) {
+    fn reclaim<D: ScenarioDriver>(&mut self, world: &mut Sim<D>, key: &Key, id: VolumeId) {
         let api = world.api();
         let Some((object, &volume)) = self.store.get(key).zip(api.volume(id)) else { return };
         let reference = &object["spec"]["claimRef"];
@@ -103,7 +103,7 @@ impl Face {
     }
 
     /// `syncUnboundClaim`.
-    fn bind<D: Subject>(
+    fn bind<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         key: &Key,
@@ -138,7 +138,7 @@ impl Face {
     }
 
     /// The csi-provisioner. The driver serves every class that has a provisioner, whatever its name.
-    fn provision<D: Subject>(
+    fn provision<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         behaviour: &Behaviour,

@@ -13,7 +13,7 @@ use super::delete::{add_finalizer, drop_finalizer, mark_deleted};
 use super::ids::Named;
 use super::store::Key;
 use super::write::{Draft, causes_of, fill, made};
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 use crate::serve::wire::kinds::Kind;
 use crate::serve::wire::{is_default_class, items, put, text, timestamp};
 
@@ -43,11 +43,10 @@ pub(super) fn put_size(
     }
 }
 
-/// Of several access modes, the one that allows most.
 pub(super) fn modes(spec: &Value) -> (AccessMode, VolumeMode) {
     let access =
         items(&spec["accessModes"]).iter().filter_map(|mode| AccessMode::from_name(text(mode)));
-    let widest = access.min_by_key(|mode| (*mode != AccessMode::ReadWriteMany, *mode));
+    let widest = AccessMode::widest(access);
     (
         widest.unwrap_or_default(),
         VolumeMode::from_name(text(&spec["volumeMode"])).unwrap_or_default(),
@@ -59,7 +58,7 @@ fn request_of(claim: &Value) -> &Value {
 }
 
 impl Face {
-    pub(super) fn create_claim<D: Subject>(
+    pub(super) fn create_claim<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         draft: &mut Draft,

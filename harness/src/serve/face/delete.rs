@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::mirror::NAMESPACES;
 use super::store::Key;
 use super::{Face, key_of};
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 use crate::serve::wire::kinds::Kind;
 use crate::serve::wire::request::Request;
 use crate::serve::wire::response::Response;
@@ -14,7 +14,7 @@ use crate::serve::wire::schema::Message;
 use crate::serve::wire::{items, put, text, timestamp};
 
 impl Face {
-    pub(super) fn delete<D: Subject>(
+    pub(super) fn delete<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         request: &Request,
@@ -67,7 +67,7 @@ impl Face {
         })
     }
 
-    pub(super) fn delete_object<D: Subject>(&mut self, world: &mut Sim<D>, key: &Key) {
+    pub(super) fn delete_object<D: ScenarioDriver>(&mut self, world: &mut Sim<D>, key: &Key) {
         let is_modelled = match key.kind {
             Kind::PersistentVolumeClaim => {
                 self.ids.find(key).is_some_and(|id| world.delete_claim(id).is_ok())

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::Face;
 use super::ids::Named;
 use super::store::Key;
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 use crate::serve::wire::kinds::Kind;
 use crate::serve::wire::put;
 
@@ -18,7 +18,7 @@ pub(super) const NAMESPACES: [&str; 2] = [NAMESPACE, "kube-system"];
 
 impl Face {
     /// Gives a document to everything that a scenario starts with.
-    pub(crate) fn new<D: Subject>(scenario: &Scenario, world: &Sim<D>) -> Self {
+    pub(crate) fn new<D: ScenarioDriver>(scenario: &Scenario, world: &Sim<D>) -> Self {
         let (api, driver) = (world.api(), world.driver());
         let mut face = Self { driver: driver.name().to_owned(), ..Self::default() };
         face.ids.learn::<ClaimId>(api);
@@ -61,12 +61,12 @@ impl Face {
     }
 
     /// Takes in the rest of the world's records, which are about to be cleared.
-    pub(crate) fn observe<D: Subject>(&mut self, world: &Sim<D>) {
+    pub(crate) fn observe<D: ScenarioDriver>(&mut self, world: &Sim<D>) {
         self.catch_up(world);
         self.mirrored = 0;
     }
 
-    pub(super) fn catch_up<D: Subject>(&mut self, world: &Sim<D>) {
+    pub(super) fn catch_up<D: ScenarioDriver>(&mut self, world: &Sim<D>) {
         let api = world.api();
         for record in &world.records()[self.mirrored..] {
             match &record.change {

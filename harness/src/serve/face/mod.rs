@@ -32,7 +32,7 @@ use self::watch::Watchers;
 use super::wire::kinds::Kind;
 use super::wire::request::Request;
 use super::wire::response::{Response, refusal, with_warnings};
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 
 #[derive(Default)]
 pub(super) struct Face {
@@ -52,7 +52,7 @@ pub(super) struct Face {
 }
 
 impl Face {
-    pub(super) fn answer<D: Subject>(
+    pub(super) fn answer<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         by: Component,
@@ -73,7 +73,7 @@ impl Face {
     }
 
     /// The requests of a resizer meet the scenario's faults, and count for its properties.
-    fn through_faults<D: Subject>(
+    fn through_faults<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         by: Component,

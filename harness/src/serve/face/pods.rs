@@ -10,7 +10,7 @@ use super::delete::mark_deleted;
 use super::ids::Named;
 use super::store::Key;
 use super::write::{Draft, fill};
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 use crate::serve::wire::kinds::Kind;
 use crate::serve::wire::{items, text, timestamp};
 
@@ -30,7 +30,7 @@ pub(super) fn set_defaults(pod: &mut Value) {
 }
 
 impl Face {
-    pub(super) fn create_pod<D: Subject>(
+    pub(super) fn create_pod<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         draft: &mut Draft,
@@ -76,7 +76,7 @@ impl Face {
     }
 
     /// Lets the kubelet see a client's write. A pod without claims has nothing to wait for.
-    pub(super) fn sync_pod<D: Subject>(&mut self, world: &mut Sim<D>, key: &Key) {
+    pub(super) fn sync_pod<D: ScenarioDriver>(&mut self, world: &mut Sim<D>, key: &Key) {
         let Some(object) = self.store.get(key) else { return };
         let (parts, phase) =
             (self.parts_of_pod(world.api(), key), text(&object["status"]["phase"]));

@@ -13,7 +13,7 @@ use super::delete::{add_finalizer, drop_finalizer};
 use super::ids::Named;
 use super::store::Key;
 use super::write::{Draft, causes_of, fill, made};
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 use crate::serve::wire::kinds::Kind;
 use crate::serve::wire::schema::Message;
 use crate::serve::wire::{put, text};
@@ -46,7 +46,7 @@ pub(super) fn put_secrets(api: &ApiServer, secrets: ExpandSecrets, volume: &mut 
 
 impl Face {
     /// The driver gets a volume of that size, as if it had been made outside Kubernetes.
-    pub(super) fn create_volume<D: Subject>(
+    pub(super) fn create_volume<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         draft: &mut Draft,
@@ -65,7 +65,7 @@ impl Face {
     }
 
     /// Gives the model a PV whose document the caller stores.
-    pub(super) fn add_volume<D: Subject>(
+    pub(super) fn add_volume<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         by: Component,

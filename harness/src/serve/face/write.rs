@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::delete::failed_precondition;
 use super::store::{Key, weigh};
 use super::{Face, claims, key_of, pods, settings, validation, volumes};
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 use crate::serve::wire::kinds::Kind;
 use crate::serve::wire::patch::PatchType;
 use crate::serve::wire::request::{BODY_BYTES_MAX, Request, bad_request, too_large};
@@ -52,7 +52,7 @@ impl Face {
         Ok(self.finish(api, by, request, draft))
     }
 
-    pub(super) fn create_in_world<D: Subject>(
+    pub(super) fn create_in_world<D: ScenarioDriver>(
         &mut self,
         world: &mut Sim<D>,
         request: &Request,

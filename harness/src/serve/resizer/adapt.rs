@@ -77,11 +77,7 @@ fn refuse_unfit(
     program: &Program,
     has_fake_driver: bool,
 ) -> Result<(), String> {
-    let created = scenario.steps.iter().filter_map(|step| match &step.value {
-        Step::CreateClaim(claim) => Some(&**claim),
-        _ => None,
-    });
-    let mut claims = scenario.claims.iter().map(|claim| &claim.value).chain(created);
+    let mut claims = scenario.all_claims();
     let lacks = |gate, needs: fn(&Config) -> bool| {
         !program.has_gate(gate) && deployments(scenario).any(|config| needs(&config))
     };

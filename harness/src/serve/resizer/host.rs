@@ -14,7 +14,7 @@ use resizelab_sim::{Change, Component, Duration, Instant, Lifecycle};
 use super::adapt::longest_timer;
 use super::process::{Launch, Process, is_busy};
 use super::verdict::{self, InUse};
-use crate::run::{Host, Sim, Stop, Subject};
+use crate::run::{Host, ScenarioDriver, Sim, Stop};
 use crate::serve::gateway::Gateway;
 use crate::serve::wire::kinds::Kind;
 
@@ -58,7 +58,7 @@ enum Life {
     Running,
 }
 
-impl<'a, D: Subject> Sidecar<'a, D> {
+impl<'a, D: ScenarioDriver> Sidecar<'a, D> {
     pub(super) fn new(
         gateway: Gateway,
         launch: Launch<'a>,
@@ -187,7 +187,7 @@ impl<'a, D: Subject> Sidecar<'a, D> {
     }
 }
 
-impl<D: Subject> Host<D> for Sidecar<'_, D> {
+impl<D: ScenarioDriver> Host<D> for Sidecar<'_, D> {
     fn advance(&mut self, world: &mut Sim<D>, limit: Instant) -> Result<bool, Stop> {
         loop {
             if self.supervise(world)? {

@@ -22,7 +22,7 @@ use super::gateway::{Clients, Gateway, Jobs};
 use super::listeners::{Listeners, cannot};
 use crate::Error;
 use crate::remote::RealDriver;
-use crate::run::{Plan, Runner, Sim, Stop, Subject, repeat_seeds};
+use crate::run::{Plan, Runner, ScenarioDriver, Sim, Stop, repeat_seeds};
 
 /// A failure is tried again at a speed-up that is so many times lower, or as low as this much real
 /// time allows.
@@ -105,7 +105,7 @@ impl RealResizer {
     }
 
     /// `doubts` says why the driver's answers cannot be gone by, and what it did not show.
-    fn play<D: Subject>(
+    fn play<D: ScenarioDriver>(
         &self,
         Attempt { file, adapted, seed, traced, speed_up }: Attempt,
         driver: D,

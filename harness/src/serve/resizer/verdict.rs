@@ -4,15 +4,14 @@
 //! is handed to the modelled resizer, and asked once that has had its turn at the same claims.
 
 use resizelab_reports::run::Unfinished;
-use resizelab_sim::api::PodPhase;
 use resizelab_sim::csi::{Code, Rpc};
 use resizelab_sim::diagnosis::{self, Cause};
 use resizelab_sim::properties::{Breach, Property, Settling};
-use resizelab_sim::{Change, ClaimId, Component, Failure, Record};
+use resizelab_sim::{Change, ClaimId, Component, Failure, Record, counts_as_user};
 use rustc_hash::FxHashSet;
 
 use super::adapt::longest_timer;
-use crate::run::{Sim, Subject};
+use crate::run::{ScenarioDriver, Sim};
 
 const MOVES_MAX: usize = 1_000_000;
 
@@ -22,7 +21,7 @@ const MOVES_MAX: usize = 1_000_000;
 pub(super) struct InUse(FxHashSet<ClaimId>);
 
 impl InUse {
-    pub(super) fn observe<D: Subject>(&mut self, record: &Record, world: &Sim<D>) {
+    pub(super) fn observe<D: ScenarioDriver>(&mut self, record: &Record, world: &Sim<D>) {
         let (Some(claim), Change::Call { call, result, .. }) = (record.claim, &record.change)
         else {
             return;
@@ -37,15 +36,14 @@ impl InUse {
         }
     }
 
-    fn waits_for_pods<D: Subject>(&self, world: &Sim<D>, id: ClaimId) -> bool {
+    fn waits_for_pods<D: ScenarioDriver>(&self, world: &Sim<D>, id: ClaimId) -> bool {
         self.0.contains(&id)
-            && world.config().resizer.handle_volume_in_use_error
-            && world.api().pods_of(id).any(|(_, pod)| pod.phase != PodPhase::Succeeded)
+            && world.api().pods_of(id).any(|(_, pod)| counts_as_user(Some(pod), world.config()))
     }
 }
 
 /// The breaches, and what could not be judged for want of a `copy`.
-pub(super) fn liveness<D: Subject>(
+pub(super) fn liveness<D: ScenarioDriver>(
     world: &Sim<D>,
     settling: &Settling,
     in_use: &InUse,
@@ -83,7 +81,7 @@ pub(super) fn liveness<D: Subject>(
 }
 
 /// Replaces the explanations that rest on the idle model.
-pub(super) fn explain<D: Subject>(entries: &mut [Unfinished], copy: Option<Sim<D>>) {
+pub(super) fn explain<D: ScenarioDriver>(entries: &mut [Unfinished], copy: Option<Sim<D>>) {
     let mut entries =
         entries.iter_mut().filter(|entry| entry.cause == Cause::InProgress.name()).peekable();
     let model = copy.filter(|_| entries.peek().is_some()).map(|copy| hand_over(copy).0);
@@ -107,11 +105,11 @@ pub(super) fn explain<D: Subject>(entries: &mut [Unfinished], copy: Option<Sim<D
     }
 }
 
-fn is_unfinished<D: Subject>(world: &Sim<D>, id: ClaimId) -> bool {
+fn is_unfinished<D: ScenarioDriver>(world: &Sim<D>, id: ClaimId) -> bool {
     world.api().claim(id).is_some_and(|claim| claim.bound && !claim.is_done())
 }
 
-fn hand_over<D: Subject>(mut world: Sim<D>) -> (Sim<D>, Settling) {
+fn hand_over<D: ScenarioDriver>(mut world: Sim<D>) -> (Sim<D>, Settling) {
     world.set_real_resizer(false);
     // That restarts it, unless none should run.
     world.crash(Component::Resizer, None);
