@@ -159,7 +159,7 @@ impl<'a> Case<'a> {
         let for_node = matches!(
             claim.status,
             Some(ResizeStatus::NodeResizePending | ResizeStatus::NodeResizeInProgress)
-        ) || (claim.status.is_none()
+        ) || (self.has_no_live_status()
             && claim.conditions.has(ConditionType::FileSystemResizePending));
         if !short && !for_node {
             return self.leftover();
@@ -177,6 +177,12 @@ impl<'a> Case<'a> {
             }
             None => self.on_controller(),
         }
+    }
+
+    /// A resizer without recovery leaves the controller's status from before where it is.
+    fn has_no_live_status(&self) -> bool {
+        let recovery = self.cluster.config.recovery();
+        self.claim.status.is_none_or(|status| !recovery && !status.is_node_side())
     }
 
     /// The PV covers the request and the allocation does not, so the resizer keeps sending that.

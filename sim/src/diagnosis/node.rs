@@ -104,7 +104,7 @@ impl Case<'_> {
             return waiting(format!("the kubelet on {node} is at work on it"));
         }
         match self.claim.allocated {
-            Some(allocated) if self.claim.status.is_none() => {
+            Some(allocated) if self.has_no_live_status() => {
                 let why = format!(
                     "the resizer's recovery gate is off, but the claim still has an allocation of {allocated}, \
                     so the kubelet follows the recovery flow and finds nothing to do"

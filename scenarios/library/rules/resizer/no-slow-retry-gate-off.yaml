@@ -7,3 +7,5 @@ claims:
   - {name: data, size: 1Gi, request: 100Gi, allocated: 100Gi, status: ControllerResizeInfeasible}
 steps:
   - eventually: {calls: {ControllerExpandVolume: {min: 4}}, within: 2m}
+  - deployResizer: {recovery: true}
+  - wait: 1m
