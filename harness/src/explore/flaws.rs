@@ -38,6 +38,7 @@ enum Needs {
     RealVolume,
     /// A node's error is left on the claim, and several nodes can have the volume.
     SeveralNodes,
+    RecoveryOff,
     Era1_21,
 }
 
@@ -63,6 +64,7 @@ pub(super) const FLAWS: &[Flaw] = {
         flaw("quota-leak-after-an-error", QuotaCoversVolume, ErrorAfterLostGrowth, Needs::Nothing, "a final error hides an earlier growth, and the request is lowered"),
         flaw("quota-leak-without-recovery", QuotaCoversVolume, LoweredWithoutRecovery, Needs::Nothing, "a request is lowered under a resizer that records no allocation"),
         flaw("node-infeasible-cannot-be-lowered", Converges, NodeInfeasibleLoop, Needs::Nothing, "a size that the node refuses cannot be taken back"),
+        flaw("node-retries-a-withdrawn-size", GoesQuiet, NodeInfeasibleLoop, Needs::RecoveryOff, "a node is asked for ever for a size that the user has taken back"),
         flaw("lowered-to-what-the-volume-has", Converges, RefusedAllocationRepeats, Needs::RealVolume, "a request that is lowered to within the PV's size keeps the refused allocation"),
         flaw("late-node-marks-a-finished-claim", Converges, LeftoverStatus, Needs::SeveralNodes, "a late node's error stays on a finished claim"),
         flaw("late-node-blocks-the-next-resize", Converges, FinishedAllocationPending, Needs::SeveralNodes, "a late node's refusal of one size holds up the next request"),
@@ -130,11 +132,16 @@ impl Needs {
                     >= volume.capacity.bytes()
             }),
             Self::SeveralNodes => api.claim(breach.claim).is_some_and(|claim| {
-                claim.access_mode == AccessMode::ReadWriteMany
+                // Only attaching keeps a ReadWriteOnce volume on one node.
+                let is_shared = claim.access_mode == AccessMode::ReadWriteMany
+                    || !world.driver().capabilities().attach;
+                is_shared
+                    && claim.volume.is_some_and(|volume| api.mounts_of(volume).len() > 1)
                     && claim.conditions.has(ConditionType::NodeResizeError)
                     && (breach.cause != Some(Cause::LeftoverStatus)
                         || claim.conditions.types().iter().count() == 1)
             }),
+            Self::RecoveryOff => !world.config().recovery(),
             Self::Era1_21 => world.config().era == Era::V1_21,
         }
     }

@@ -255,6 +255,10 @@ impl<'a> Case<'a> {
                 );
                 (Cause::VolumeAboveAllocation, why)
             }
+            _ if self.refusing_node().is_some() => (
+                Cause::NodeInfeasibleLoop,
+                format!("the PV has {size}, and a kubelet keeps asking for that although its node refuses it"),
+            ),
             _ if mounts().any(|mount| self.standing_failure(mount).is_some()) => {
                 (Cause::LateNodeFails, "a node keeps trying an operation that fails".to_owned())
             }

@@ -30,6 +30,10 @@ impl Case<'_> {
 
     pub(super) fn node_refuses_size(&self) -> Option<Diagnosis> {
         self.claim.status.filter(|status| status.is_node_side())?;
+        self.refusing_node()
+    }
+
+    pub(super) fn refusing_node(&self) -> Option<Diagnosis> {
         let mut troubles = self
             .cluster
             .api

@@ -105,6 +105,12 @@ impl Kubelets {
                 self.wake_pod(id, LOOP, cluster);
             }
         }
+        // No pod sync leads to a volume whose last pod has gone, and it may still be reported in use.
+        for id in self.mounts.ids() {
+            if cluster.api.placement(id).node == node && self.mounts[id].pods.is_empty() {
+                self.wake_mount(id, cluster);
+            }
+        }
     }
 
     pub fn canonical(&self, view: &mut Canonical) {
