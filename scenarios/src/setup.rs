@@ -41,6 +41,9 @@ pub struct Scenario {
     pub what_if: WhatIf,
     /// Kubernetes objects to start from, each written in place or as the path of a file.
     pub manifests: Vec<At<serde_json::Value>>,
+    /// The driver that the manifests name, if the scenario says nothing of how it behaves.
+    #[serde(skip)]
+    pub unmodelled_driver: Option<String>,
     pub storage_classes: Vec<At<ClassSpec>>,
     /// The names of the Secrets that exist.
     pub secrets: Vec<String>,

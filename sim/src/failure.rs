@@ -1,7 +1,7 @@
 //! What can go wrong in a sync or a volume operation. `describe` has the words for each.
 
 use crate::api::{ApiError, Request, Resource, Verb};
-use crate::csi::{Rpc, Status};
+use crate::csi::{Refusal, Rpc, Status};
 use crate::{Bytes, SecretId, Watched};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +33,12 @@ pub enum ApiStep {
     UpdateVolume(Bytes),
     MarkPending,
     MarkFinished,
+}
+
+impl Failure {
+    pub fn is_cool_down(&self) -> bool {
+        matches!(self, Self::Rpc(_, status) if status.refusal == Refusal::CoolDown)
+    }
 }
 
 impl ApiStep {

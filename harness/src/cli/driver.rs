@@ -33,7 +33,7 @@ pub(super) struct ModelArgs {
     /// Use the fake driver with this profile; `resizelab profiles` lists them
     #[arg(long, value_name = "NAME", value_parser = super::profile)]
     profile: Option<Profile>,
-    /// Use the fake driver with this planted defect; docs/fake-driver.md lists them
+    /// Use the fake driver with this planted defect; reports/published/catch-rate.md lists them
     #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true)]
     #[arg(value_parser = defect_names().try_map(|name| Defect::named(&name).ok_or("unknown")))]
     defect: Option<&'static Defect>,

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use resizelab_fake_csi::Profile;
 use resizelab_reports::Body;
 use resizelab_reports::explore::SearchResult;
 use resizelab_sim::Duration;
@@ -21,6 +22,9 @@ const CASES_KEPT_MAX: u64 = 100_000;
 pub(super) struct Args {
     /// Keep this scenario's setup and steps, and explore onward from there
     scenario: Option<PathBuf>,
+    /// Explore this driver, as a scenario with only `driver: {profile: NAME}` would
+    #[arg(long, value_name = "NAME", value_parser = super::profile, conflicts_with = "scenario")]
+    profile: Option<Profile>,
     /// How many cases to generate, over all shards
     #[arg(long, value_name = "N", default_value_t = CASES_DEFAULT, group = "extent")]
     cases: u64,
@@ -49,21 +53,22 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=THREADS_MAX))]
     threads: Option<u16>,
     /// Edits of the request
-    #[arg(long, value_name = "N", default_value_t = Budgets::default().edits, requires = "exhaustive", help_heading = BUDGETS)]
+    #[arg(long, value_name = "N", default_value_t = Budgets::default().edits, requires = "exhaustive", conflicts_with_all = GENERATED, help_heading = BUDGETS)]
     edits: u8,
     /// Faults on an expansion call
-    #[arg(long, value_name = "N", default_value_t = Budgets::default().faults, requires = "exhaustive", help_heading = BUDGETS)]
+    #[arg(long, value_name = "N", default_value_t = Budgets::default().faults, requires = "exhaustive", conflicts_with_all = GENERATED, help_heading = BUDGETS)]
     faults: u8,
     /// Crashes of the resizer or a kubelet
-    #[arg(long, value_name = "N", default_value_t = Budgets::default().crashes, requires = "exhaustive", help_heading = BUDGETS)]
+    #[arg(long, value_name = "N", default_value_t = Budgets::default().crashes, requires = "exhaustive", conflicts_with_all = GENERATED, help_heading = BUDGETS)]
     crashes: u8,
     /// Cut the search short at this many states
-    #[arg(long, value_name = "N", default_value_t = Budgets::default().states, requires = "exhaustive", help_heading = BUDGETS)]
+    #[arg(long, value_name = "N", default_value_t = Budgets::default().states, requires = "exhaustive", conflicts_with_all = GENERATED, help_heading = BUDGETS)]
     states: u32,
     #[command(flatten)]
     output: OutputArgs,
 }
 
+const GENERATED: [&str; 2] = ["cases", "duration"];
 const BUDGETS: &str = "Budgets of --exhaustive";
 
 pub(super) fn execute(args: Args) -> Result<Exit, Error> {
@@ -78,7 +83,12 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
         Some(duration) => Extent::For(duration.into()),
         None => Extent::Cases(args.cases),
     };
-    let base = args.scenario.map(Scenario::from_file).transpose()?.map(|scenario| scenario.file);
+    let of_profile = |name| Scenario::from_yaml(&format!("driver: {{profile: {name}}}"));
+    let base = args.scenario.map(Scenario::from_file).or(args.profile.map(of_profile));
+    let mut base = base.transpose()?.map(|scenario| scenario.file);
+    if let Some((base, profile)) = base.as_mut().zip(args.profile) {
+        base.source.name = format!("--profile {profile}");
+    }
     let threads = args.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
     let search =
         Search { base, extent, seed: args.seed, shard: args.shard, strict: args.strict, threads };

@@ -29,11 +29,14 @@ pub(super) struct Args {
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = workers)]
     workers: Vec<u32>,
     /// Its --kube-api-qps or `unlimited`, one run for each. Default: the scenario's, or 5
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', alias = "kube-api-qps")]
     qps: Vec<Qps>,
     /// Its --kube-api-burst. Default: the scenario's, or 10
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), alias = "kube-api-burst")]
     burst: Option<u32>,
+    /// Its --timeout for a call. Default: the scenario's, or 10s
+    #[arg(long, value_name = "DURATION", value_parser = timeout)]
+    timeout: Option<Duration>,
     /// How much longer the driver takes to answer an expansion, such as 2s
     #[arg(long, value_name = "DURATION")]
     driver_latency: Option<Duration>,
@@ -76,6 +79,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Error> {
     let mut fleet = Fleet::new(shape)?;
     let resizer = &mut fleet.scenario.resizer;
     resizer.burst = args.burst.unwrap_or(resizer.burst);
+    resizer.timeout = args.timeout.unwrap_or(resizer.timeout);
     let workers =
         if args.workers.is_empty() { vec![resizer.workers] } else { args.workers.clone() };
     let rates = if args.qps.is_empty() { vec![resizer.qps] } else { args.qps.clone() };
@@ -110,8 +114,9 @@ impl Args {
             format!("burst {}", fleet.scenario.resizer.burst),
         ];
         parts.extend(self.scenario.as_ref().map(|path| format!("scenario {}", path.display())));
+        parts.extend(self.timeout.map(|timeout| format!("timeout {timeout}")));
         parts.extend(self.driver_latency.map(|latency| format!("driver latency {latency}")));
-        parts.extend((self.error_share > 0.0).then(|| format!("error rate {}", self.error_share)));
+        parts.extend((self.error_share > 0.0).then(|| format!("error share {}", self.error_share)));
         parts.extend(
             (self.failing_share > 0.0).then(|| format!("failing share {}", self.failing_share)),
         );
@@ -126,6 +131,13 @@ fn workers(text: &str) -> Result<u32, String> {
         Ok(workers) if (1..=WORKERS_MAX).contains(&workers) => Ok(workers),
         _ => Err(format!("write `unlimited` or a number from 1 to {WORKERS_MAX}")),
     }
+}
+
+fn timeout(text: &str) -> Result<Duration, String> {
+    let timeout = text.parse::<Duration>().map_err(|problem| problem.to_string())?;
+    Some(timeout)
+        .filter(|timeout| *timeout > Duration::ZERO)
+        .ok_or_else(|| "a timeout is above 0".to_owned())
 }
 
 fn share(text: &str) -> Result<f64, String> {

@@ -133,10 +133,9 @@ impl Needs {
             }),
             Self::SeveralNodes => api.claim(breach.claim).is_some_and(|claim| {
                 // Only attaching keeps a ReadWriteOnce volume on one node.
-                let is_shared = claim.access_mode == AccessMode::ReadWriteMany
-                    || !world.driver().capabilities().attach;
-                is_shared
-                    && claim.volume.is_some_and(|volume| api.mounts_of(volume).len() > 1)
+                let is_spread = !world.driver().capabilities().attach
+                    && claim.volume.is_some_and(|volume| api.mounts_of(volume).len() > 1);
+                (claim.access_mode == AccessMode::ReadWriteMany || is_spread)
                     && claim.conditions.has(ConditionType::NodeResizeError)
                     && (breach.cause != Some(Cause::LeftoverStatus)
                         || claim.conditions.types().iter().count() == 1)

@@ -58,10 +58,11 @@ pub(super) fn search(search: &Search, progress: &(dyn Fn(u64) + Sync)) -> Explor
     };
     let work = || {
         let (generator, mut tally) = (Generator::new(search.base()), Tally::default());
-        while !is_over() {
+        loop {
             let (first, before) = (next_batch.fetch_add(BATCH, Ordering::Relaxed), tally.cases);
             search
                 .numbers(first..first + BATCH)
+                .take_while(|_| !is_over())
                 .for_each(|number| tally.run(number, search.case(&generator, number)));
             if tally.cases == before {
                 break;

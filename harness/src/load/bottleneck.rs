@@ -15,6 +15,8 @@ pub(super) struct TimeSpent {
     pub requests_per_claim: f64,
     /// How long the rate limit takes to allow all of the resizer's requests.
     pub rationed: f64,
+    /// The share of the expansion calls that a cool-down refused.
+    pub cooled_share: f64,
     /// The edits did not all come at once.
     pub paced: bool,
 }
@@ -32,6 +34,10 @@ impl TimeSpent {
         // Were the workers idle for most of the resizer's part, something else held the claims back.
         let idle = self.worker_use(self.controller) < 0.5;
         match () {
+            () if self.cooled_share > 0.5 => (Bottleneck::Driver, format!(
+                "The backend's cool-down refused {} of the calls. No flag shortens that; growing each volume once does.",
+                percent(self.cooled_share)
+            )),
             () if on_nodes > 0.5 => (Bottleneck::PodSync, format!(
                 "The resizer was done after {} of the time, and the rest was the kubelets' wait for their next pod sync. No flag of the resizer shortens that; annotating a pod does.",
                 percent(1.0 - on_nodes)

@@ -41,8 +41,23 @@ impl Fleet {
             ScenarioFile { scenario: Scenario::default(), source: Default::default() }
         });
         scenario.driver.profile = shape.profile.or(scenario.driver.profile);
-        // A check was written for the scenario's own claims, and says nothing of a fleet.
-        scenario.steps.retain(|step| !step.is_check());
+        // A check was written for the scenario's own claims and judges no fleet, but the actions
+        // after it count on the time that it took.
+        let last_action = scenario.steps.iter().rposition(|step| step.is_action());
+        let edits_itself = scenario.steps.iter().any(|step| matches!(step.value, Step::Resize(_)));
+        let needed = if edits_itself { last_action.unwrap_or(0) } else { scenario.steps.len() };
+        let steps = std::mem::take(&mut scenario.steps).into_iter().enumerate();
+        scenario.steps.extend(steps.filter_map(|(index, mut step)| {
+            match &step.value {
+                Step::Eventually(_) if index < needed => {}
+                Step::Consistently(held) if index < needed => {
+                    step.value = Step::Wait(held.duration?)
+                }
+                other if other.is_check() => return None,
+                _ => {}
+            }
+            Some(step)
+        }));
         scenario.violates.retain(|property| !property.is_liveness());
         scenario.schedule.clear();
         let driver = scenario.driver.behaviour();
@@ -52,7 +67,6 @@ impl Fleet {
             let needs_pods = driver.node_expansion_required || !driver.controller_expand;
             scenario.pods.extend(needs_pods.then(|| PodSpec::new("pod", "claim").into()));
         }
-        let edits_itself = scenario.steps.iter().any(|step| matches!(step.value, Step::Resize(_)));
         if edits_itself && (shape.arrival_rate.is_some() || shape.failing_share > 0.0) {
             return Err(Error::bad_input(
                 "--arrival-rate and --failing-share need a scenario without `resize` steps of its own",

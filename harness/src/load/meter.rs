@@ -15,6 +15,7 @@ const PROGRESS_STEP: u64 = 1024;
 pub(super) struct Meter<'a> {
     claims: u64,
     times: Table<ClaimId, Times>,
+    /// With those that start unfinished.
     edited: u64,
     completed: u64,
     /// The run ends when only so many claims are not done.
@@ -30,6 +31,7 @@ pub(super) struct Meter<'a> {
     in_driver: Duration,
     requests: u64,
     rpcs: u64,
+    refused_for_cool_down: u64,
     depth_max: u64,
     samples: Vec<Sample>,
     sample_every: Duration,
@@ -51,7 +53,7 @@ impl Host<FakeDriver> for Meter<'_> {
 
     fn observe(&mut self, world: &mut Sim) {
         let now = world.now();
-        world.records().iter().for_each(|record| self.take(record, now));
+        world.records().iter().for_each(|record| self.take(record, world));
         let depth = world.resizer_load().queue.depth;
         self.depth_max = self.depth_max.max(depth);
         if now >= self.next_sample {
@@ -61,12 +63,19 @@ impl Host<FakeDriver> for Meter<'_> {
 }
 
 impl<'a> Meter<'a> {
-    pub(super) fn new(claims: u32, progress: &'a dyn Fn(u64)) -> Self {
+    pub(super) fn new(claims: u32, world: &Sim, progress: &'a dyn Fn(u64)) -> Self {
         let (times, latency, waits, work, samples) = Default::default();
         Self {
             claims: claims.into(),
             times,
-            edited: 0,
+            edited: world
+                .api()
+                .catalog()
+                .claims
+                .ids()
+                .filter_map(|id| world.api().claim(id))
+                .filter(|claim| !claim.is_done())
+                .count() as u64,
             completed: 0,
             tolerated: None,
             last_progress: Instant::START,
@@ -78,6 +87,7 @@ impl<'a> Meter<'a> {
             in_driver: Duration::ZERO,
             requests: 0,
             rpcs: 0,
+            refused_for_cool_down: 0,
             depth_max: 0,
             samples,
             sample_every: Duration::from_millis(10),
@@ -99,7 +109,8 @@ impl<'a> Meter<'a> {
         self.tolerated.is_some_and(|tolerated| self.unfinished() <= tolerated)
     }
 
-    fn take(&mut self, record: &Record, now: Instant) {
+    fn take(&mut self, record: &Record, world: &Sim) {
+        let now = world.now();
         let Some(id) = record.claim else { return };
         let by_resizer = record.by == Component::Resizer;
         match &record.change {
@@ -123,7 +134,9 @@ impl<'a> Meter<'a> {
             }
             Change::SyncEnded { .. } => self.work.add(now - self.times.entry(id).synced),
             Change::Request(..) => self.requests += u64::from(by_resizer),
-            Change::Call { call, takes, .. } if call.rpc.is_expansion() => {
+            Change::Call { call, takes, result } if call.rpc.is_expansion() => {
+                let is_cool_down = |id| world.api().catalog().failure(id).is_cool_down();
+                self.refused_for_cool_down += u64::from(result.is_err_and(is_cool_down));
                 self.rpcs += 1;
                 self.in_driver = self.in_driver + if by_resizer { *takes } else { Duration::ZERO };
             }
@@ -186,6 +199,7 @@ impl<'a> Meter<'a> {
             requests_per_claim: per_claim(self.requests),
             rationed: qps
                 .map_or(0.0, |qps| self.requests.saturating_sub(flags.burst.into()) as f64 / qps),
+            cooled_share: self.refused_for_cool_down as f64 / self.rpcs.max(1) as f64,
             paced,
         };
         let (bottleneck, advice) = spent.bottleneck();

@@ -7,9 +7,9 @@ mod meter;
 
 pub(crate) use fleet::{Fleet, Shape};
 use resizelab_fake_csi::FakeDriver;
-use resizelab_reports::load::LoadRun;
+use resizelab_reports::load::{Bottleneck, LoadRun};
 use resizelab_reports::run::Failure;
-use resizelab_scenarios::Step;
+use resizelab_scenarios::{At, Step};
 use resizelab_sim::{Duration, Instant, diagnosis};
 
 use self::meter::Meter;
@@ -26,9 +26,16 @@ impl Fleet {
         let scenario = &self.scenario;
         let mut runner = Runner::with_fake(scenario);
         runner.moves_left += MOVES_PER_CLAIM * u64::from(self.claims);
-        let mut meter = Meter::new(self.claims, progress);
+        let mut meter = Meter::new(self.claims, &runner.world, progress);
+        let mut notes = Vec::new();
         let end = runner
-            .take_steps(&mut meter)
+            .begin(&mut meter)
+            .and_then(|()| {
+                scenario
+                    .steps
+                    .iter()
+                    .try_for_each(|step| take(step, &mut runner, &mut meter, &mut notes))
+            })
             .and_then(|()| self.edit(&mut runner, &mut meter))
             .and_then(|()| self.finish(&mut runner, &mut meter));
         let failure = match end {
@@ -48,7 +55,13 @@ impl Fleet {
             ) => Some(message),
         };
         let failure = failure.map(|message| Failure { message, ..Failure::default() });
-        LoadRun { failure, ..meter.finish(&runner.world, self.arrival_interval.is_some()) }
+        let mut run = meter.finish(&runner.world, self.arrival_interval.is_some());
+        if failure.is_some() {
+            (run.bottleneck, run.advice) =
+                (Bottleneck::Stuck, "The run did not finish, so nothing set its pace.".to_owned());
+        }
+        run.advice.extend(notes);
+        LoadRun { failure, ..run }
     }
 
     /// Edits the claims at the arrival rate, with those that will fail spread evenly among them.
@@ -99,4 +112,25 @@ impl Fleet {
             found.why, found.way_out
         ))
     }
+}
+
+/// An `eventually` waits for the whole fleet for as long as claims move on, and never fails.
+fn take(
+    step: &At<Step>,
+    runner: &mut Runner<FakeDriver>,
+    meter: &mut Meter,
+    notes: &mut Vec<String>,
+) -> Result<(), Stop> {
+    let began = runner.world.now();
+    loop {
+        let start = runner.world.now();
+        match runner.step(step, meter) {
+            Err(Stop::Failed { .. }) if step.is_check() && meter.last_progress > start => {}
+            Err(Stop::Failed { .. }) if step.is_check() => break,
+            other => return other,
+        }
+    }
+    let (line, waited) = (step.place.line, (runner.world.now() - began).rounded());
+    notes.push(format!(" The `eventually` on line {line} never held for all claims at once, and took {waited} of the time."));
+    Ok(())
 }

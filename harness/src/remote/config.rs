@@ -300,8 +300,8 @@ pub(super) fn parse<T: DeserializeOwned + Default>(source: &Source) -> Result<T,
     })
 }
 
-const SECRETS_FORM: &str = "secrets are a map of keys to text, under the name of a call such as \
-    ControllerExpandVolume. Quote a value that starts with a symbol";
+const SECRETS_FORM: &str = "secrets are a map of keys to text, under `default` or the name of a \
+    call such as ControllerExpandVolume. Quote a value that starts with a symbol";
 
 /// Whether the top-level key above a line is one that holds secrets.
 fn is_among_secrets(source: &Source, line: u32) -> bool {

@@ -117,6 +117,9 @@ impl<D: ScenarioDriver> Runner<'_, D> {
                 .unchecked
                 .iter()
                 .map(|(place, key)| format!("`{key}` on line {}", place.line))
+                .chain(self.scenario.unmodelled_driver.iter().map(|name| {
+                    format!("how {name} behaves: the scenario has no `driver`, so the generic one stands in")
+                }))
                 .collect(),
             unfinished: if matches!(verdict, Verdict::Pass | Verdict::Fail) {
                 self.unfinished(verdict == Verdict::Fail)
@@ -157,9 +160,14 @@ impl<D: ScenarioDriver> Runner<'_, D> {
             Stop::Refused(message) => (Verdict::Fail, Failure { message, ..at }),
             Stop::Breached(breach) => {
                 let (property, message) = (breach.property, breach.message);
-                let notes = vec![format!(
-                    "if that is what the scenario shows, add {property} to `violates`"
-                )];
+                let notes = vec![match breach.cause {
+                    Some(Cause::CoolDown | Cause::InProgress) => {
+                        "it was still under way: settle for longer".to_owned()
+                    }
+                    _ => {
+                        format!("if that is what the scenario shows, add {property} to `violates`")
+                    }
+                }];
                 let message = format!("{property} is broken: {message}");
                 (
                     Verdict::Fail,

@@ -69,6 +69,14 @@ fn defects_of_a_driver_are_new_findings() {
 }
 
 #[test]
+fn a_loop_is_proven_during_a_cool_down() {
+    let report = resizelab(".", "explore --profile ebs --cases 300 --format json").json();
+    assert!(findings(&report).any(|finding| finding["id"] == "polling-after-rounding"));
+    assert_eq!(report["result"], "pass");
+    resizelab(".", "explore --cases 10 --edits 1").ends(2, &["--edits"]);
+}
+
+#[test]
 fn threads_and_shards_do_not_change_the_findings() {
     let folder = folder(&[]);
     let outcome = |arguments: &str| {

@@ -67,3 +67,24 @@ fn a_scenario_is_scaled_and_each_combination_is_a_run() {
 fn a_fleet_past_the_limit_is_refused() {
     resizelab(".", "load --claims 2000001").ends(2, &["2000000"]);
 }
+
+#[test]
+fn calls_past_the_timeout_are_named_and_a_longer_one_helps() {
+    let slow = "load --claims 20 --driver-latency 15s";
+    resizelab(".", slow).ends(1, &["stuck", "longer than the resizer's timeout of 10s"]);
+    resizelab(".", &format!("{slow} --timeout 20s")).ends(0, &["20/20"]);
+}
+
+#[test]
+fn a_fleet_waits_at_an_eventually_and_counts_claims_that_start_unfinished() {
+    let twice = "driver: {profile: nfs, coolDown: 6h}
+claims: [{name: data, size: 1Gi, request: 2Gi}]
+steps: [eventually: {capacity: 2Gi}, resize: {claim: data, to: 3Gi}]";
+    let stuck = "{claims: [{name: data, size: 1Gi, request: 2Gi}], steps: [wait: 1m]}";
+    let folder = folder(&[("twice.yaml", twice), ("stuck.yaml", stuck)]);
+    let report =
+        resizelab(&folder, "load twice.yaml --claims 50 --format json").ends(0, &[]).json();
+    assert!(report["runs"][0]["simulatedSeconds"].as_f64().unwrap() > 6.0 * 3600.0);
+    assert_eq!(report["runs"][0]["bottleneck"], "driver");
+    resizelab(&folder, "load stuck.yaml --claims 50").ends(1, &["50 claims are not done"]);
+}

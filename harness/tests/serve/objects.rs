@@ -180,3 +180,13 @@ fn what_is_not_supported_or_malformed_is_refused_by_name() {
     assert_eq!(client.exchange(b"\x01nonsense\r\n\r\n").unwrap().0.code, 400);
     assert_eq!(client.get(&data).code, 200);
 }
+
+#[test]
+fn a_claim_of_a_missing_class_is_told_so() {
+    let (_cluster, client) = start("version: 1");
+    let mut lost = claim("data", "1Gi");
+    lost["spec"]["storageClassName"] = "gp3".into();
+    client.post(CLAIMS, &lost).ok();
+    let events = "/api/v1/events?fieldSelector=reason%3DProvisioningFailed";
+    client.until(events, "/items/0/message", "storageclass.storage.k8s.io \"gp3\" not found");
+}

@@ -266,6 +266,16 @@ impl ConformReport {
         groups
     }
 
+    /// A run that stopped before it judged anything should not look like a near pass.
+    pub(crate) fn badge(&self, result: Outcome) -> Cell {
+        let is_judged =
+            |check: &Check| !matches!(check.verdict, Verdict::Skip | Verdict::Inconclusive);
+        match self.stopped.is_some() && !self.checks.iter().any(is_judged) {
+            true => Cell::new(Tone::Bad, "not run"),
+            false => result.badge(),
+        }
+    }
+
     /// Such as `38 passed, 1 failed, 2 skipped, 7 do not apply`.
     fn tally(&self, set: RuleSet) -> String {
         let word = |check: &Check| match check.verdict {

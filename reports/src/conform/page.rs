@@ -26,8 +26,8 @@ impl Present for ConformReport {
         let mut blocks: Vec<Block> = self.notices().into_iter().map(Block::Notice).collect();
         let sets = self.rule_sets.iter();
         let results =
-            sets.clone().map(|s| (format!("{} rules", s.rule_set.name()), s.result.badge()));
-        let overall = ("Overall".to_owned(), self.result.badge());
+            sets.clone().map(|s| (format!("{} rules", s.rule_set.name()), self.badge(s.result)));
+        let overall = ("Overall".to_owned(), self.badge(self.result));
         blocks.push(Block::Summary(std::iter::once(overall).chain(results).collect()));
         let tallies = sets.map(|set| (set.rule_set.name().to_owned(), self.tally(set.rule_set)));
         blocks.push(Block::Facts(tallies.collect()));
@@ -70,8 +70,8 @@ impl Present for ConformReport {
     }
 }
 
-const UNVERIFIED: &str = "These rules apply to the driver, and this run could not tell whether they \
-    hold. They make a result partial.";
+const UNVERIFIED: &str =
+    "This run could not tell whether these rules hold. They make a result partial.";
 const SPEC: &str = "What version 1.12 of the CSI spec asks of a driver that expands volumes. Only a \
     MUST can fail.";
 const KUBERNETES: &str = "What the resizer and the kubelet rely on beyond the spec. A failure here \

@@ -5,6 +5,7 @@ use crate::document::Tone;
 use crate::terminal::Terminal;
 
 const CALLS_SHOWN: usize = 2;
+const IDS_SHOWN: usize = 20;
 
 impl ConformReport {
     pub(super) fn write_summary(&self, out: &mut Terminal) {
@@ -25,19 +26,26 @@ impl ConformReport {
             out.line("Not verified");
         }
         for (ids, first) in unverified {
-            out.write(Tone::Warning, format_args!("  {}", ids.join(", ")));
+            let ids =
+                if ids.len() > IDS_SHOWN { format!("{} rules", ids.len()) } else { ids.join(", ") };
+            out.write(Tone::Warning, format_args!("  {ids}"));
             out.line(format_args!(": {}", first.message));
+        }
+        let passed = self.checks.iter().filter(|check| check.verdict == Verdict::Pass);
+        let passed: Vec<&str> = passed.map(|check| check.id.as_str()).collect();
+        if (1..=IDS_SHOWN).contains(&passed.len()) {
+            out.write(Tone::Good, "Passed").line(format_args!("  {}", passed.join(", ")));
         }
         out.end_line();
         for notice in self.notices() {
             out.write(notice.tone, notice.text).end_line();
         }
         for set in &self.rule_sets {
-            let badge = set.result.badge();
+            let badge = self.badge(set.result);
             out.write(Tone::Plain, format_args!("{:12}", set.rule_set.name()));
             out.write(badge.tone, format_args!("{:9}", badge.text)).line(self.tally(set.rule_set));
         }
-        let badge = self.result.badge();
+        let badge = self.badge(self.result);
         out.write(Tone::Plain, "Result      ").write(badge.tone, badge.text).end_line();
     }
 }

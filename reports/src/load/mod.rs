@@ -54,6 +54,8 @@ pub enum Bottleneck {
     PodSync,
     Backoff,
     ArrivalRate,
+    /// The run failed.
+    Stuck,
 }
 
 /// Under client-go's names. A gauge is given at its highest.

@@ -157,14 +157,15 @@ impl LoadRun {
     }
 
     fn row(&self) -> Vec<String> {
+        let latency = |seconds| if self.completed > 0 { span(seconds) } else { "-".to_owned() };
         vec![
             self.workers.to_string(),
             self.rate(),
             format!("{}/{}", self.completed, self.claims),
             span(self.simulated_seconds),
             format!("{:.2}", self.claims_per_second),
-            span(self.latency_seconds.p50),
-            span(self.latency_seconds.p99),
+            latency(self.latency_seconds.p50),
+            latency(self.latency_seconds.p99),
             format!("{:.0}%", self.worker_use * 100.0),
             self.bottleneck.to_string(),
         ]
@@ -208,6 +209,7 @@ impl std::fmt::Display for Bottleneck {
             Self::PodSync => "pod sync",
             Self::Backoff => "backoff",
             Self::ArrivalRate => "arrival rate",
+            Self::Stuck => "stuck",
         })
     }
 }

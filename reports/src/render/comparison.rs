@@ -74,7 +74,7 @@ impl Comparison {
             let stopped = if conform.stopped.is_some() { "incomplete" } else { "" };
             let note = [of, stopped].into_iter().filter(|n| !n.is_empty()).collect::<Vec<_>>();
             let names = [label.clone(), conform.driver.name_and_version()].map(Cell::plain);
-            let results = conform.rule_sets.iter().map(|set| set.result.badge());
+            let results = conform.rule_sets.iter().map(|set| conform.badge(set.result));
             Some(names.into_iter().chain(results).chain([Cell::plain(note.join("; "))]).collect())
         };
         let heading = ["Report", "Driver", "CSI spec", "Kubernetes", "Note"].map(str::to_owned);
@@ -108,13 +108,15 @@ impl Present for Comparison {
     }
 
     fn write_terminal(&self, out: &mut Terminal) {
-        for (heading, rows) in
-            self.overview().into_iter().chain([(self.heading(""), self.rows(verdicts))])
-        {
+        let (differences, all) = (self.differences(), self.rows(verdicts).len());
+        let same = all - differences.len();
+        let differing = Some((self.heading(""), differences)).filter(|(_, rows)| !rows.is_empty());
+        for (heading, rows) in self.overview().into_iter().chain(differing) {
             let texts = rows.into_iter().map(|row| row.into_iter().map(|c| c.text).collect());
             out.table("", &std::iter::once(heading).chain(texts).collect::<Vec<_>>());
             out.end_line();
         }
+        out.line(format_args!("{same} of {all} verdicts are the same."));
     }
 
     fn blocks(&self) -> Vec<Block> {

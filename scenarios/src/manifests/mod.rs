@@ -67,6 +67,10 @@ pub(crate) fn absorb(
     let entries = std::mem::take(&mut scenario.manifests);
     let all = read::all(entries, source, folder).map_err(|problem| vec![problem])?;
     let cluster = Cluster::of(&all);
+    if scenario.driver == Default::default() {
+        let named = all.iter().find_map(|manifest| manifest.text("/spec/csi/driver"));
+        scenario.unmodelled_driver = named.map(str::to_owned);
+    }
     let problems: Vec<Problem> = all
         .iter()
         .filter_map(|manifest| {
@@ -102,7 +106,11 @@ impl<'a> Cluster<'a> {
         };
         Self {
             namespace: all.iter().find_map(|manifest| manifest.text("/metadata/namespace")),
-            default_class: of_kind("StorageClass").find(is_default).map(Manifest::name),
+            // `GetDefaultClass` takes the newest.
+            default_class: of_kind("StorageClass")
+                .filter(is_default)
+                .max_by_key(|class| class.text("/metadata/creationTimestamp"))
+                .map(Manifest::name),
             bound_volumes: volumes.values().map(|volume| volume.name()).collect(),
             volumes,
         }

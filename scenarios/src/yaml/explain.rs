@@ -128,7 +128,9 @@ pub fn suggest(word: &str, known: &[impl AsRef<str>]) -> String {
     let word: String = word.to_lowercase().chars().take(64).collect();
     let names = || known.iter().map(AsRef::as_ref);
     let scored = names().map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
-    match scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(score, _)| *score > 0.84) {
+    // A number that is near another is no slip of the hand.
+    let is_slip = |(score, _): &(f64, &str)| *score > 0.84 && word.contains(char::is_alphabetic);
+    match scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)).filter(is_slip) {
         Some((_, name)) => format!("did you mean `{name}`?"),
         None if known.is_empty() => "there are none".to_owned(),
         None => {

@@ -2,7 +2,7 @@
 
 use super::{Case, Cause, Diagnosis, NO_WAY_OUT, Remedy, found, refused, waiting};
 use crate::api::{Attachment, PodPhase};
-use crate::csi::{Refusal, Rpc, Status};
+use crate::csi::{Refusal, Rpc, Status, Timer, TimerKind};
 use crate::resizer::{Life, Slow};
 use crate::{ApiStep, Component, Era, Exit, Failure, Task};
 
@@ -145,7 +145,7 @@ impl Case<'_> {
             }
             Refusal::TooLarge if config.recovery() && self.volume.capacity >= self.claim.request => self.refused_allocation(&why),
             Refusal::TooLarge => self.too_large(why, Ok(())),
-            Refusal::CoolDown => found(Cause::CoolDown, why, Remedy::Wait, "wait for the backend's cool-down to end"),
+            Refusal::CoolDown => self.cool_down(why),
             Refusal::NotLarger => {
                 let why = format!("the backend already has {size}, and {why}");
                 let retargets = !config.recovery() || (status.code.is_final() && self.volume.capacity.bytes() <= size);
@@ -163,6 +163,19 @@ impl Case<'_> {
             Refusal::Busy | Refusal::PluginDown | Refusal::NoSecret => waiting(why),
             _ => found(Cause::DriverFails, why, Remedy::Unknown, NO_WAY_OUT),
         }
+    }
+
+    fn cool_down(&self, why: String) -> Diagnosis {
+        let end = Task::Driver(Timer { volume: self.volume_id, kind: TimerKind::CoolDownEnds });
+        let pending = self.cluster.scheduler.pending().filter(|pending| pending.task == end);
+        let left = pending.map(|pending| (pending.due - self.cluster.now()).rounded()).min();
+        let left = left.map(|left| format!(", in {left}")).unwrap_or_default();
+        found(
+            Cause::CoolDown,
+            why,
+            Remedy::Wait,
+            format!("wait for the backend's cool-down to end{left}"),
+        )
     }
 
     /// `expandAndRecover` takes a lower request only if it is above the PV's capacity.

@@ -313,7 +313,18 @@ impl<'a> Case<'a> {
                 if status.refusal == Refusal::Injected || self.timed_out(*rpc, status) =>
             {
                 let why = format!("{}{retry}", refused(*rpc, status));
-                if self.cluster.driver.has_fault(*rpc) {
+                if status.refusal != Refusal::Injected && who == Component::Resizer {
+                    let timeout = self.cluster.config.resizer.timeout;
+                    let why = format!(
+                        "{rpc} takes longer than the resizer's timeout of {timeout}{retry}"
+                    );
+                    found(
+                        Cause::DriverFails,
+                        why,
+                        Remedy::EndFault,
+                        "raise the resizer's --timeout, or have the driver answer sooner",
+                    )
+                } else if self.cluster.driver.has_fault(*rpc) {
                     found(
                         Cause::DriverFails,
                         why,

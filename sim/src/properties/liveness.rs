@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Breach, Property};
 use crate::api::{Request, Resource, Verb};
-use crate::csi::Driver;
+use crate::csi::{Driver, Timer, TimerKind};
 use crate::diagnosis::{self, Remedy};
 use crate::{Change, ClaimId, Duration, Instant, Table, Task, World};
 
@@ -35,6 +35,8 @@ pub struct Settling {
 struct Activity {
     traffic: Option<Instant>,
     synced: Option<Instant>,
+    /// When the driver last refused it for a cool-down.
+    cooled: Option<Instant>,
     /// The last moment at which it was not done.
     unfinished: Instant,
 }
@@ -67,6 +69,11 @@ impl Settling {
                 Change::Request(Request { verb: Verb::Get, resource: Resource::Volumes }, _) => {}
                 // Events are sent long after their cause, when the rate limit is reached.
                 Change::Request(Request { resource: Resource::Events, .. }, _) => {}
+                Change::Call { result: Err(failure), .. }
+                    if world.cluster.failure(*failure).is_cool_down() =>
+                {
+                    (activity.traffic, activity.cooled) = (Some(world.now()), Some(world.now()))
+                }
                 Change::Request(..) | Change::Call { .. } => activity.traffic = Some(world.now()),
                 Change::SyncStarted { .. } => activity.synced = Some(world.now()),
                 Change::Claim { old: Some(old), .. } if !old.is_done() => {
@@ -109,6 +116,10 @@ impl Settling {
             }
             Task::Resync => world.parts.resizer.awaiting_resync(world.config()).all(synced),
             Task::Retry(claim) => synced(claim),
+            // The end of a cool-down changes nothing for a loop that it never held up.
+            Task::Driver(Timer { kind: TimerKind::CoolDownEnds, .. }) => {
+                self.claims.rows().all(|activity| activity.cooled < Some(visit.first))
+            }
             _ => false,
         };
         if visit.laps >= self.laps_needed && scheduler.pending().all(had_turn) {

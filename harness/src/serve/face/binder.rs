@@ -132,7 +132,13 @@ impl Face {
         let volume = match offers.min() {
             Some((_, volume)) => volume,
             None if is_named => return None,
-            None => self.provision(world, behaviour, (&claim, &object), &*class?)?,
+            None => {
+                let Some(class) = class else {
+                    self.tell_class_is_missing(key, &object);
+                    return None;
+                };
+                self.provision(world, behaviour, (&claim, &object), &class)?
+            }
         };
         world.bind(id, volume).ok()
     }
