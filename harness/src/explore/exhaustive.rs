@@ -1,13 +1,10 @@
 //! Every interleaving of a small configuration, breadth first, on the same moves as `run` makes.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use resizelab_reports::explore::{Exhaustive, ExploreReport};
-use resizelab_scenarios::{ClaimSpec, ComponentName, Crash, FaultSpec, PodSpec, Scenario, Step};
-use resizelab_sim::csi::{AccessMode, Code, Rpc};
+use resizelab_scenarios::{Scenario, Step};
 use resizelab_sim::properties::Settling;
-use resizelab_sim::{Bytes, Change, Task, Watched};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -17,25 +14,12 @@ use super::coverage::Coverage;
 use super::flaws::Kind;
 use super::generate::SETTLE;
 use super::graph::Graph;
-use super::sizes::worth_trying;
+use super::space::{Left, Move, Space, State};
 use crate::Error;
-use crate::run::names::Names;
-use crate::run::{Host, Runner, Sim, Simulated, apply, choose_unseen};
+use crate::run::Simulated;
 
-/// How far a watch may fall behind. Without a bound a resizer that keeps writing has no end of states.
-const BACKLOG_MAX: [(Watched, usize); 3] =
-    [(Watched::Claims, 1), (Watched::Volumes, 0), (Watched::Pods, 1)];
 /// States that are expanded side by side before their successors are numbered.
 const BATCH: usize = 1024;
-/// One answer of each class that the resizer or the kubelet tells apart, and whether the work is done.
-const ANSWERS: [(Code, bool); 5] = [
-    (Code::OutOfRange, false),
-    (Code::FailedPrecondition, false),
-    (Code::Internal, false),
-    (Code::Unavailable, false),
-    (Code::Unavailable, true),
-];
-
 /// How much may happen to the cluster from outside in one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Budgets {
@@ -52,30 +36,6 @@ impl Default for Budgets {
     }
 }
 
-/// The scenario that is searched, and the steps that the search may add to it.
-struct Space {
-    base: Scenario,
-    names: Arc<Names>,
-    edits: Vec<Step>,
-    crashes: Vec<Step>,
-    /// For each of the two expansion calls, one for each answer.
-    faults: [Vec<Step>; 2],
-}
-
-#[derive(Clone)]
-struct State {
-    world: Sim,
-    left: Left,
-}
-
-/// What remains of the budgets.
-#[derive(Clone, Copy)]
-struct Left {
-    edits: u8,
-    faults: u8,
-    crashes: u8,
-}
-
 /// The fingerprint of a world, and what may still happen to it.
 type Key = (u64, Left);
 
@@ -83,13 +43,6 @@ type Key = (u64, Left);
 /// budgets left, since it can do all that they can, and was reached no later.
 #[derive(Default)]
 struct Numbers(FxHashMap<u64, SmallVec<[(Left, u32); 2]>>);
-
-/// An optional step, then an optional task. Its number in [`Space::moves`] names it.
-#[derive(Clone, Copy)]
-struct Move<'a> {
-    step: Option<&'a Step>,
-    task: Option<Task>,
-}
 
 struct Successor {
     number: u8,
@@ -264,126 +217,6 @@ impl Numbers {
 }
 
 impl Space {
-    fn new(search: &Search, budgets: Budgets) -> Result<(Self, State), Error> {
-        let mut base = search.base().cloned().unwrap_or_default();
-        if search.base.is_none() {
-            (base.driver.round_up_to, base.driver.max_size) =
-                (Some(Bytes::gibi(4)), Some(Bytes::gibi(8)));
-        }
-        if base.all_claims().next().is_none() {
-            let claim = ClaimSpec {
-                access_mode: Some(AccessMode::ReadWriteMany),
-                ..base.plain_claim("data")
-            };
-            base.claims.push(claim.into());
-            let second =
-                PodSpec { node: Some("node-2".to_owned()), ..PodSpec::new("app-2", "data") };
-            base.pods.extend([PodSpec::new("app", "data").into(), second.into()]);
-        }
-        // Without time, a reply could come before the growth that it reports.
-        base.driver.growth_takes = Some(resizelab_sim::Duration::ZERO)
-            .filter(|_| base.driver.behaviour().growth_takes > resizelab_sim::Duration::ZERO);
-        let mut runner = Runner::with_fake(&base);
-        runner.take_steps(&mut Simulated).map_err(|_| {
-            Error::bad_input(
-                "the scenario fails before the search begins: `resizelab run` shows why",
-            )
-        })?;
-        let (mut world, names) = (runner.world, runner.names);
-        world.set_untimed(true);
-        choose_unseen(&mut world);
-        world.clear_records();
-
-        let claim = base.all_claims().last().expect("there is a claim by now");
-        let edits = worth_trying(&base.driver.behaviour(), claim.size.bytes())
-            .into_iter()
-            .map(|size| Step::resize(&claim.name, size))
-            .collect();
-        let kubelets = world
-            .api()
-            .catalog()
-            .nodes
-            .ids()
-            .map(|node| ComponentName::Kubelet(world.api().catalog().node(node)));
-        // The two nodes of the default are alike, so a crash of the second would only mirror the first's.
-        let kubelets = kubelets.take(if search.base.is_none() { 1 } else { usize::MAX });
-        let crashes = [ComponentName::Resizer]
-            .into_iter()
-            .chain(kubelets)
-            .map(|component| Step::Crash(Crash { component, after: None }))
-            .collect();
-        let faults = [Rpc::ControllerExpandVolume, Rpc::NodeExpandVolume].map(|rpc| {
-            let fault = |(code, applied): (Code, bool)| FaultSpec {
-                times: Some(1),
-                applied: applied.then_some(true),
-                ..FaultSpec::new(rpc, Some(code))
-            };
-            ANSWERS.map(fault).map(Step::Fault).to_vec()
-        });
-        let left = Left { edits: budgets.edits, faults: budgets.faults, crashes: budgets.crashes };
-        Ok((Self { base, names, edits, crashes, faults }, State { world, left }))
-    }
-
-    fn moves(&self, state: &State) -> Vec<Move<'_>> {
-        let world = &state.world;
-        if let Some((watched, _)) =
-            BACKLOG_MAX.iter().find(|(watched, max)| world.backlog(*watched) > *max)
-        {
-            return vec![Move { step: None, task: Some(Task::Watch(*watched)) }];
-        }
-        let tasks = world.choices();
-        // No API object shows a call, so nothing is missed by making it before anything else moves.
-        if let Some((task, rpc)) =
-            tasks.iter().find_map(|task| Some((*task, world.next_expansion_call(*task)?)))
-        {
-            let faults = self.faults[usize::from(rpc.is_node_service())]
-                .iter()
-                .filter(|_| state.left.faults > 0);
-            return [None]
-                .into_iter()
-                .chain(faults.map(Some))
-                .map(|step| Move { step, task: Some(task) })
-                .collect();
-        }
-        let mut moves: Vec<Move> =
-            tasks.into_iter().map(|task| Move { step: None, task: Some(task) }).collect();
-        let edits = self.edits.iter().filter(|_| state.left.edits > 0);
-        let crashes = self.crashes.iter().filter(|_| state.left.crashes > 0);
-        moves.extend(edits.chain(crashes).map(|step| Move { step: Some(step), task: None }));
-        moves
-    }
-
-    /// `None` for a step that is refused or that changes nothing.
-    fn make(
-        &self,
-        from: &State,
-        made: Move,
-        host: &mut impl Host<resizelab_fake_csi::FakeDriver>,
-    ) -> Option<State> {
-        let State { mut world, mut left } = from.clone();
-        if let Some(step) = made.step {
-            apply(step, &self.names, &mut world, &mut |_| {}).ok()?;
-            let budget = match step {
-                Step::Resize(_) => &mut left.edits,
-                Step::Fault(_) => &mut left.faults,
-                _ => &mut left.crashes,
-            };
-            *budget -= 1;
-        }
-        match made.task {
-            Some(task) => world.choose(task),
-            None => world
-                .records()
-                .iter()
-                .any(|r| matches!(r.change, Change::Claim { .. } | Change::Lifecycle(_)))
-                .then_some(())?,
-        }
-        choose_unseen(&mut world);
-        host.observe(&mut world);
-        world.drop_records();
-        Some(State { world, left })
-    }
-
     fn successors(&self, from: &State, known: &Numbers, coverage: &mut Coverage) -> Vec<Successor> {
         let successor = |(made, number): (Move, u8)| {
             let state = self.make(from, made, coverage)?;
@@ -418,32 +251,5 @@ impl Space {
         }
         scenario.steps.extend(settles.then(|| Step::Settle(SETTLE).into()));
         scenario
-    }
-
-    fn bounds(&self, budgets: Budgets) -> Vec<String> {
-        let list = |steps: &[Step]| {
-            let name = |step: &Step| match step {
-                Step::Resize(edit) => edit.to.to_string(),
-                Step::Crash(crash) => crash.component.to_string(),
-                other => other.to_string(),
-            };
-            steps.iter().map(name).collect::<Vec<_>>().join(", ")
-        };
-        let answers = ANSWERS.map(|(code, applied)| {
-            format!("{code}{}", if applied { " after the work" } else { "" })
-        });
-        vec![
-            format!("edits: at most {}, to {}", budgets.edits, list(&self.edits)),
-            format!(
-                "faults: at most {}, on either expansion call: {}",
-                budgets.faults,
-                answers.join(", ")
-            ),
-            format!("crashes: at most {}, of {}", budgets.crashes, list(&self.crashes)),
-            "the watches of claims and pods are at most one event behind, and that of PVs never is"
-                .to_owned(),
-            "the reply to a patch races the event of that write, but no later one".to_owned(),
-            "time is left out, with timestamps, rate limits and events".to_owned(),
-        ]
     }
 }

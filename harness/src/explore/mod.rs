@@ -11,6 +11,7 @@ mod graph;
 mod sample;
 mod shrink;
 mod sizes;
+mod space;
 
 use std::num::NonZeroUsize;
 use std::path::Path;

@@ -1,12 +1,13 @@
 //! The csi-resizer sidecar (kubernetes-csi/external-resizer).
 //!
 //! `informer` fills the cache and the queue, `plan` decides what a claim needs, and `worker` carries
-//! that out one request at a time. This file has the process: its memory and its life.
+//! that out with the requests of `sync`, one at a time. This file has the process: its memory and its life.
 
 mod events;
 mod informer;
 mod plan;
 mod startup;
+mod sync;
 mod worker;
 
 pub use informer::counts_as_user;
@@ -15,7 +16,7 @@ pub use startup::Exit;
 
 use self::events::EventSender;
 use self::informer::Informer;
-use self::worker::Sync;
+use self::sync::Sync;
 use crate::api::{SpamFilter, Uid};
 use crate::canonical::Canonical;
 use crate::cluster::Cluster;

@@ -1,0 +1,168 @@
+//! The requests of one sync: what each step sends, and what it wants the claim or the PV to become.
+
+use crate::api::{Claim, ConditionType, Conditions, ResizeStatus, Volume};
+use crate::canonical::Canonical;
+use crate::cluster::Cluster;
+use crate::csi::{Call, Code, Reply, Rpc};
+use crate::{ApiStep, ClaimId, Component, Duration, FailureId, Instant, Quantity, VolumeId};
+
+/// A sync under way. It works on its own copies, which only replies to its patches refresh.
+#[derive(Clone, Debug)]
+pub(super) struct Sync {
+    pub id: ClaimId,
+    pub claim: Claim,
+    pub volume_id: VolumeId,
+    pub volume: Volume,
+    /// The reply to its last patch of the PV.
+    pub patched_volume: Volume,
+    pub target: Quantity,
+    pub step: Step,
+    /// When the step's request was built, which is before it waited for the rate limit.
+    pub built: Instant,
+    /// Set once the step's request has been served, while its reply travels.
+    pub outcome: Option<Result<Reply, FailureId>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Step {
+    RemoveAnnotation,
+    MarkResizing,
+    GetSecret,
+    GetCapabilities,
+    Expand,
+    MarkFailed(FailureId),
+    UpdateVolume(Reply),
+    MarkPending,
+    MarkFinished(Reply),
+}
+
+impl Sync {
+    pub fn repeats_allocation(&self) -> bool {
+        self.claim.allocated == Some(self.target)
+    }
+
+    /// Serves the step's request. Returns the outcome and how long it travels.
+    pub fn perform(&mut self, cluster: &mut Cluster) -> (Result<Reply, FailureId>, Duration) {
+        let timeout = cluster.config.resizer.timeout;
+        let call = |rpc| Call { timeout, ..Call::new(rpc, Some(self.volume_id)) };
+        let secret = self.volume.secrets.controller;
+        let result = match self.step {
+            Step::GetCapabilities => {
+                return cluster.call(Component::Resizer, call(Rpc::ControllerGetCapabilities));
+            }
+            Step::Expand => {
+                let call = Call {
+                    required: self.target.bytes(),
+                    secret,
+                    ..call(Rpc::ControllerExpandVolume)
+                };
+                return cluster.call(Component::Resizer, call);
+            }
+            Step::GetSecret => {
+                secret.map_or(Ok(()), |id| cluster.get_secret(Component::Resizer, self.id, id))
+            }
+            Step::RemoveAnnotation => {
+                let wants = Volume { pre_resize_capacity: None, ..self.volume };
+                self.patch_volume(ApiStep::RemoveAnnotation, &wants, cluster)
+            }
+            Step::UpdateVolume(reply) => {
+                let mut wants = Volume { capacity: reply.capacity.into(), ..self.volume };
+                if cluster.config.annotates_volumes() && reply.node_expansion_required {
+                    wants.pre_resize_capacity.get_or_insert(self.claim.capacity);
+                }
+                self.patch_volume(ApiStep::UpdateVolume(reply.capacity), &wants, cluster)
+            }
+            _ => self.patch_claim(cluster),
+        };
+        (result.map(|()| Reply::default()), cluster.latency(|t| t.api_reply))
+    }
+
+    fn patch_volume(
+        &mut self,
+        step: ApiStep,
+        wants: &Volume,
+        cluster: &mut Cluster,
+    ) -> Result<(), FailureId> {
+        self.patched_volume = cluster.try_step(Component::Resizer, step, Some(self.id), |api| {
+            let proposed = api.existing_volume(self.volume_id)?.patched(&self.volume, wants);
+            api.update_volume(Component::Resizer, self.volume_id, &proposed, false)
+        })?;
+        Ok(())
+    }
+
+    fn patch_claim(&mut self, cluster: &mut Cluster) -> Result<(), FailureId> {
+        let (step, wants) = self.wanted_claim(cluster);
+        let checked = step != ApiStep::MarkFailed;
+        self.claim = cluster.try_step(Component::Resizer, step, Some(self.id), |api| {
+            api.patch_claim_status(Component::Resizer, self.id, (&self.claim, &wants), checked)
+        })?;
+        Ok(())
+    }
+
+    /// The `mark...` functions of `controller.go` and `resize_status.go`.
+    fn wanted_claim(&self, cluster: &Cluster) -> (ApiStep, Claim) {
+        let recovery = cluster.config.recovery();
+        let mut wants = self.claim;
+        if !recovery {
+            wants.conditions = Conditions::default();
+        }
+        let step = match self.step {
+            Step::MarkFailed(failure) => {
+                wants.conditions.stamp(
+                    ConditionType::ControllerResizeError,
+                    self.built,
+                    Some(failure),
+                );
+                if cluster
+                    .code_of(failure, Rpc::ControllerExpandVolume)
+                    .is_some_and(Code::is_infeasible)
+                {
+                    wants.status = Some(ResizeStatus::ControllerResizeInfeasible);
+                }
+                return (ApiStep::MarkFailed, wants);
+            }
+            Step::MarkFinished(reply) => {
+                (wants.capacity, wants.conditions) = (reply.capacity.into(), Conditions::default());
+                wants.status = wants.status.filter(|_| !recovery);
+                ApiStep::MarkFinished
+            }
+            Step::MarkPending => {
+                wants.conditions.stamp(ConditionType::FileSystemResizePending, self.built, None);
+                wants.status =
+                    if recovery { Some(ResizeStatus::NodeResizePending) } else { wants.status };
+                ApiStep::MarkPending
+            }
+            _ => {
+                // A repeat leaves the status as it is, even unset or infeasible.
+                if recovery && !self.repeats_allocation() {
+                    wants.allocated = Some(self.target);
+                    wants.status = Some(ResizeStatus::ControllerResizeInProgress);
+                    wants.conditions = Conditions::default();
+                }
+                wants.conditions.stamp(ConditionType::Resizing, self.built, None);
+                ApiStep::MarkResizing
+            }
+        };
+        if recovery {
+            wants.node_expansion_not_required = step == ApiStep::MarkFinished;
+        }
+        (step, wants)
+    }
+
+    pub fn canonical(&self, view: &mut Canonical) {
+        view.claim(Some(&self.claim));
+        view.volume(Some(&self.volume));
+        view.add((
+            self.id,
+            self.target,
+            std::mem::discriminant(&self.step),
+            self.outcome.map(Result::ok),
+        ));
+        view.failure(self.outcome.and_then(Result::err));
+        match self.step {
+            Step::MarkFailed(failure) => view.failure(Some(failure)),
+            Step::UpdateVolume(reply) | Step::MarkFinished(reply) => view.add(reply),
+            _ => {}
+        }
+    }
+}
