@@ -3,7 +3,7 @@
 //! A flaw is recognised by its property, its cause and what it needs of the setup, so that another
 //! breach of the same property is still a new finding.
 
-use resizelab_sim::api::ConditionType;
+use resizelab_sim::api::{ConditionType, ResizeStatus};
 use resizelab_sim::csi::{AccessMode, Driver};
 use resizelab_sim::diagnosis::Cause;
 use resizelab_sim::properties::{Breach, Property};
@@ -36,8 +36,8 @@ enum Needs {
     Nothing,
     /// The PV's size is real: the driver rounded up, or had grown that far before.
     RealVolume,
-    /// A node's error is left on the claim, and several nodes can have the volume.
-    SeveralNodes,
+    /// A node can be asked after the claim has finished, and all that is left over is its error.
+    LateNode,
     RecoveryOff,
     Era1_21,
 }
@@ -66,8 +66,8 @@ pub(super) const FLAWS: &[Flaw] = {
         flaw("node-infeasible-cannot-be-lowered", Converges, NodeInfeasibleLoop, Needs::Nothing, "a size that the node refuses cannot be taken back"),
         flaw("node-retries-a-withdrawn-size", GoesQuiet, NodeInfeasibleLoop, Needs::RecoveryOff, "a node is asked for ever for a size that the user has taken back"),
         flaw("lowered-to-what-the-volume-has", Converges, RefusedAllocationRepeats, Needs::RealVolume, "a request that is lowered to within the PV's size keeps the refused allocation"),
-        flaw("late-node-marks-a-finished-claim", Converges, LeftoverStatus, Needs::SeveralNodes, "a late node's error stays on a finished claim"),
-        flaw("late-node-blocks-the-next-resize", Converges, FinishedAllocationPending, Needs::SeveralNodes, "a late node's refusal of one size holds up the next request"),
+        flaw("late-node-marks-a-finished-claim", Converges, LeftoverStatus, Needs::LateNode, "a late node's error stays on a finished claim"),
+        flaw("late-node-blocks-the-next-resize", Converges, FinishedAllocationPending, Needs::LateNode, "a late node's refusal of one size holds up the next request"),
         flaw("recovery-gate-turned-off", Converges, StaleAllocation, Needs::Nothing, "an old allocation keeps the kubelet from acting"),
         flaw("slow-reply-hides-an-edit", Converges, StaleCache, Needs::Nothing, "a reply overwrites a newer write in the resizer's cache"),
         flaw("oversized-request-1.21", Converges, TooLarge, Needs::Era1_21, "an oversized request cannot be lowered in 1.21"),
@@ -131,14 +131,17 @@ impl Needs {
                 world.driver().true_sizes(id, None).backend.unwrap_or(Bytes::ZERO)
                     >= volume.capacity.bytes()
             }),
-            Self::SeveralNodes => api.claim(breach.claim).is_some_and(|claim| {
+            Self::LateNode => api.claim(breach.claim).is_some_and(|claim| {
                 // Only attaching keeps a ReadWriteOnce volume on one node.
                 let is_spread = !world.driver().capabilities().attach
                     && claim.volume.is_some_and(|volume| api.mounts_of(volume).len() > 1);
+                let is_a_nodes = |kind| kind == ConditionType::NodeResizeError;
+                let left_by_a_node = claim.conditions.types().iter().all(is_a_nodes)
+                    && claim
+                        .status
+                        .is_none_or(|status| status == ResizeStatus::NodeResizeInfeasible);
                 (claim.access_mode == AccessMode::ReadWriteMany || is_spread)
-                    && claim.conditions.has(ConditionType::NodeResizeError)
-                    && (breach.cause != Some(Cause::LeftoverStatus)
-                        || claim.conditions.types().iter().count() == 1)
+                    && (breach.cause != Some(Cause::LeftoverStatus) || left_by_a_node)
             }),
             Self::RecoveryOff => !world.config().recovery(),
             Self::Era1_21 => world.config().era == Era::V1_21,

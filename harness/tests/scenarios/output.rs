@@ -213,3 +213,10 @@ fn the_schema_names_each_step_and_every_profile_is_listed() {
     assert_eq!(schema["additionalProperties"], false);
     resizelab(".", "profiles").ends(0, resizelab_fake_csi::Profile::NAMES);
 }
+
+#[test]
+fn a_kubelet_writes_a_pod_only_when_its_phase_changes() {
+    let ran = resizelab(".", "run --filter online/touching-the-pod --trace").ends(0, &["pod app"]);
+    let writes = |line: &&str| line.contains("kubelet/") && line.contains("  pod app: ");
+    assert_eq!(ran.text.lines().find(writes), None);
+}

@@ -4,7 +4,7 @@ use super::{CLEAR_STATUS, Case, Cause, Diagnosis, NO_WAY_OUT, Remedy, found, ref
 use crate::api::{Pod, ResizeStatus};
 use crate::csi::{Refusal, Rpc, Status};
 use crate::kubelet::{Failures, Mount};
-use crate::{Component, Failure, FailureId, MountId, PodId};
+use crate::{Component, Failure, FailureId, MountId, PodId, Quantity};
 
 const RESTART: &str = "stop the pods until the volume has left the node, then start one again";
 
@@ -202,8 +202,16 @@ impl Case<'_> {
         let Failures { mount: mounting, expand, node_call } = mount.failures;
         let lost_race = |id| matches!(self.cluster.failure(id), Failure::Api(_, error) if error.code == 409 && !error.injected);
         let lasts = |id| matches!(self.cluster.failure(id), Failure::Rpc(_, status) if status.refusal == Refusal::TooLarge);
-        let operation = mounting.into_iter().chain(expand).find(|id| !lost_race(*id));
-        operation.or(node_call.filter(|id| mount.in_use_error || lasts(*id)))
+        let mounting = mounting.filter(|_| !mount.is_in_place());
+        let operation = mounting
+            .into_iter()
+            .chain(expand.filter(|_| mount.is_behind()))
+            .find(|id| !lost_race(*id));
+        let wanted = self.claim.allocated.unwrap_or(self.volume.capacity);
+        let stands = |(id, size): &(FailureId, Quantity)| {
+            mount.in_use_error || (lasts(*id) && *size == wanted)
+        };
+        operation.or(node_call.filter(stands).map(|(id, _)| id))
     }
 
     fn cannot_expand(&self) -> Diagnosis {

@@ -211,7 +211,7 @@ impl Kubelets {
                 };
                 // The reply's `capacity_bytes` is ignored.
                 let (result, takes) = cluster.call(kubelet, call);
-                self.mounts[id].failures.node_call = result.err();
+                self.mounts[id].failures.node_call = result.err().map(|id| (id, attempt.target));
                 (result.map(|_| Stage::MarkFinished), takes)
             }
             Stage::MarkInProgress | Stage::MarkFailed(_) | Stage::MarkFinished => {

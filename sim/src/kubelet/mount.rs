@@ -39,8 +39,8 @@ pub(crate) struct Failures {
     pub mount: Option<FailureId>,
     /// The last online expansion, which may have been a poll.
     pub expand: Option<FailureId>,
-    /// The last NodeExpandVolume, on either path.
-    pub node_call: Option<FailureId>,
+    /// The last NodeExpandVolume on either path, with the size that it asked for.
+    pub node_call: Option<(FailureId, Quantity)>,
 }
 
 #[derive(Clone, Copy, Debug, Hash)]
@@ -141,6 +141,12 @@ impl Mount {
 
     pub fn is_mounted(&self, pod: PodId) -> bool {
         self.pod(pod).is_some_and(|mount| mount.state == PodMountState::Mounted)
+    }
+
+    /// Whether nothing is left to mount or unmount.
+    pub fn is_in_place(&self) -> bool {
+        let is_mounted = |pod: &PodMount| pod.wanted && pod.state == PodMountState::Mounted;
+        self.pods.iter().all(is_mounted) && !(self.pods.is_empty() && self.staged)
     }
 
     pub fn is_read_only(&self) -> bool {
