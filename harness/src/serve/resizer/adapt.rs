@@ -3,7 +3,7 @@
 
 use resizelab_fake_csi::FakeDriver;
 use resizelab_scenarios::{Scenario, Step};
-use resizelab_sim::api::{ClaimState, VolumeSource};
+use resizelab_sim::api::{ClaimState, Verb, VolumeSource};
 use resizelab_sim::properties::Property;
 use resizelab_sim::{Change, ClaimId, Component, Config, Duration, Era, Instant, ResizerSettings};
 use rustc_hash::FxHashSet;
@@ -82,7 +82,13 @@ fn refuse_unfit(
         !program.has_gate(gate) && deployments(scenario).any(|config| needs(&config))
     };
     let violates = |property| scenario.violates.contains(&property);
+    let refuses_watch =
+        |step: &Step| matches!(step, Step::ApiFault(fault) if fault.verb == Some(Verb::Watch));
     let reasons = [
+        (
+            scenario.steps.iter().any(|step| refuses_watch(step)),
+            "it refuses a watch, and the backoff of a real reflector cannot be shortened",
+        ),
         (!scenario.schedule.is_empty(), "its `schedule` orders the moves of the modelled resizer"),
         (
             claims.any(|claim| claim.source == Some(VolumeSource::Migrated)),
