@@ -1,6 +1,7 @@
 //! A finding as a scenario file. The text is read back and replayed before anyone sees it.
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use resizelab_reports::explore::{ExploreReport, Finding};
 use resizelab_scenarios::yaml::Source;
@@ -61,19 +62,31 @@ pub(super) fn all_breaches(scenario: &Scenario) -> Vec<Property> {
     runner.violations.iter().map(|breach| breach.property).collect()
 }
 
-/// A report with a finding for each kind that was seen. `scenario_of` gives what should show it.
+/// A report with a finding for each kind that was seen, in no order. `scenario_of` gives what should
+/// show it.
 pub(super) fn report(
     found: &BTreeMap<Kind, Sightings>,
-    scenario_of: impl Fn(Kind, Sightings) -> Scenario,
+    threads: usize,
+    scenario_of: impl Fn(Kind, Sightings) -> Scenario + Sync,
 ) -> ExploreReport {
-    let mut report = ExploreReport::default();
-    for (&kind, &sightings) in found {
-        match finding(kind, scenario_of(kind, sightings), sightings) {
-            Some(finding) => report.findings.push(finding),
-            None => report.not_replayed.push(kind.id()),
+    const NO_PANIC: &str = "no thread panics while it holds a lock";
+    let (waiting, report) = (Mutex::new(found.iter()), Mutex::new(ExploreReport::default()));
+    let next = || waiting.lock().expect(NO_PANIC).next();
+    let work = || {
+        for (&kind, &sightings) in std::iter::from_fn(next) {
+            let made = finding(kind, scenario_of(kind, sightings), sightings);
+            let mut report = report.lock().expect(NO_PANIC);
+            match made {
+                Some(finding) => report.findings.push(finding),
+                None => report.not_replayed.push(kind.id()),
+            }
         }
-    }
-    report
+    };
+    std::thread::scope(|scope| {
+        (1..threads.min(found.len())).for_each(|_| drop(scope.spawn(work)));
+        work();
+    });
+    report.into_inner().expect(NO_PANIC)
 }
 
 /// `None` if the scenario, as it is written, does not show the finding.

@@ -93,7 +93,7 @@ pub(super) fn search(
             Sightings::note(&mut visited.found, kind, Sightings { count: 1, first: state.into() });
         }
     }
-    let found = counterexample::report(&visited.found, |kind, sightings| {
+    let found = counterexample::report(&visited.found, search.threads(), |kind, sightings| {
         let way = |settles| space.scenario_to(sightings.first as u32, settles, &visited, &root);
         let shows_it = |scenario: &Scenario| counterexample::screen(scenario) == Some(kind);
         Some(way(false)).filter(shows_it).unwrap_or_else(|| way(true))

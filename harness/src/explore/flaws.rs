@@ -38,6 +38,8 @@ enum Needs {
     RealVolume,
     /// A node can be asked after the claim has finished, and all that is left over is its error.
     LateNode,
+    /// The trivial resizer runs, which alone lowers a PV.
+    NodeOnlyDriver,
     RecoveryOff,
     Era1_21,
 }
@@ -68,6 +70,7 @@ pub(super) const FLAWS: &[Flaw] = {
         flaw("lowered-to-what-the-volume-has", Converges, RefusedAllocationRepeats, Needs::RealVolume, "a request that is lowered to within the PV's size keeps the refused allocation"),
         flaw("late-node-marks-a-finished-claim", Converges, LeftoverStatus, Needs::LateNode, "a late node's error stays on a finished claim"),
         flaw("late-node-blocks-the-next-resize", Converges, FinishedAllocationPending, Needs::LateNode, "a late node's refusal of one size holds up the next request"),
+        flaw("late-volume-event-repeats-the-allocation", Converges, FinishedAllocationPending, Needs::NodeOnlyDriver, "a late event of a lowered PV holds up the next request"),
         flaw("recovery-gate-turned-off", Converges, StaleAllocation, Needs::Nothing, "an old allocation keeps the kubelet from acting"),
         flaw("slow-reply-hides-an-edit", Converges, StaleCache, Needs::Nothing, "a reply overwrites a newer write in the resizer's cache"),
         flaw("oversized-request-1.21", Converges, TooLarge, Needs::Era1_21, "an oversized request cannot be lowered in 1.21"),
@@ -143,6 +146,7 @@ impl Needs {
                 (claim.access_mode == AccessMode::ReadWriteMany || is_spread)
                     && (breach.cause != Some(Cause::LeftoverStatus) || left_by_a_node)
             }),
+            Self::NodeOnlyDriver => !world.driver().capabilities().controller_expand,
             Self::RecoveryOff => !world.config().recovery(),
             Self::Era1_21 => world.config().era == Era::V1_21,
         }

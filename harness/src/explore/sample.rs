@@ -77,8 +77,8 @@ pub(super) fn search(search: &Search, progress: &(dyn Fn(u64) + Sync)) -> Explor
             .into_iter()
             .fold(work(), |all, thread| all.merged(thread.join().expect("a case does not panic")))
     });
-    let generator = Generator::new(search.base());
-    let found = counterexample::report(&tally.found, |kind, sightings| {
+    let found = counterexample::report(&tally.found, search.threads(), |kind, sightings| {
+        let generator = Generator::new(search.base());
         let case = without_refused_steps(search.case(&generator, sightings.first));
         shrink(case, kind, search.base())
     });
