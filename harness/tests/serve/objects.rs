@@ -190,3 +190,19 @@ fn a_claim_of_a_missing_class_is_told_so() {
     let events = "/api/v1/events?fieldSelector=reason%3DProvisioningFailed";
     client.until(events, "/items/0/message", "storageclass.storage.k8s.io \"gp3\" not found");
 }
+
+/// `markOverallExpansionAsFinished` writes the annotation, and `markPVCResizeFinished` does not.
+#[test]
+fn only_the_recovery_flow_notes_that_no_node_step_is_needed() {
+    for recovery in [true, false] {
+        let (_cluster, client) = start(&format!(
+            "driver: {{nodeExpand: false}}
+resizer: {{recovery: {recovery}}}
+claims: [{{name: data, size: 1Gi}}]"
+        ));
+        let data = format!("{CLAIMS}/data");
+        client.merge(&data, &request("2Gi")).ok();
+        let grown = client.until(&data, "/status/capacity/storage", "2Gi");
+        assert_eq!(grown["metadata"].to_string().contains("node-expansion-not-required"), recovery);
+    }
+}
