@@ -220,3 +220,9 @@ fn a_kubelet_writes_a_pod_only_when_its_phase_changes() {
     let writes = |line: &&str| line.contains("kubelet/") && line.contains("  pod app: ");
     assert_eq!(ran.text.lines().find(writes), None);
 }
+
+#[test]
+fn the_published_reports_open() {
+    let reports = "report drivers/hostpath.json drivers/mock.json models/generic.json";
+    resizelab("../reports/published", reports).ends(0, &["verdicts are the same"]);
+}
