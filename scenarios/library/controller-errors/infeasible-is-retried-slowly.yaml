@@ -7,8 +7,8 @@ claims:
 steps:
   - resize: {claim: data, to: 100Gi}
   - wait: 1s
-  - consistently: {claim: data, calls: {ControllerExpandVolume: 2}, for: 4m45s}
-  - wait: 359s
+  - consistently: {claim: data, calls: {ControllerExpandVolume: 2}, for: 4m58s}
+  - wait: 346s
   - eventually: {claim: data, request: 100Gi, capacity: 1Gi, allocated: 100Gi, status: ControllerResizeInfeasible, conditions: [Resizing, ControllerResizeError]}
   - history:
       claim: data
