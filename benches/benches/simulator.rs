@@ -36,7 +36,8 @@ fn scenarios(criterion: &mut Criterion) {
 }
 
 fn searches(criterion: &mut Criterion) {
-    const CASES: u64 = 10_000;
+    // Enough that shrinking the findings, which takes as long for any number, is a small part.
+    const CASES: u64 = 50_000;
     let mut group = criterion.benchmark_group("explore");
     group.sample_size(10);
     let search = Exploration::new().edits(1).threads(1);
